@@ -1,0 +1,41 @@
+"""Errors whose messages are safe to show: none quotes thread text or a secret."""
+
+import traceback
+from pathlib import Path
+
+
+class AfternoteError(Exception):
+    pass
+
+
+class SetupError(AfternoteError):
+    """Usage, settings or credentials. A retry cannot mend it, so the run stops."""
+
+
+class ServiceError(AfternoteError):
+    """A call failed for now. It fails the work in hand and nothing else."""
+
+
+class GoneError(ServiceError):
+    """The thread or incident asked for is not there, or not all there."""
+
+
+class RefusedError(ServiceError):
+    """The service understood the request and declined it."""
+
+
+class UnknownOutcomeError(ServiceError):
+    """A write may or may not have taken effect."""
+
+
+class StoppedError(AfternoteError):
+    """The run is shutting down, so the call was not made."""
+
+
+def describe(error: BaseException) -> str:
+    """Our own message, or only the type and place of a foreign error, whose text may quote a thread."""
+    if isinstance(error, AfternoteError):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "/".join(Path(frame.filename).parts[-2:])
+    return f"Unexpected {type(error).__name__} at {place}:{frame.lineno}. Please report this as a bug."

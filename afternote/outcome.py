@@ -1,0 +1,90 @@
+"""Every way in which a thread's path can end."""
+
+from enum import Enum, IntEnum, StrEnum, auto
+
+
+class Outcome(StrEnum):
+    WRITTEN = auto()
+    UPDATED = auto()
+    UNCHANGED = auto()
+    PREVIEWED = auto()
+    INDEXED = auto()
+    SKIPPED = auto()
+    WAITING = auto()
+    HELD = auto()
+    FAILED = auto()
+
+
+class Stage(IntEnum):
+    """The funnel: how far a thread got."""
+
+    POSTED = auto()
+    ALERT = auto()
+    ANSWERED = auto()
+    DISCUSSED = auto()
+    SETTLED = auto()
+    NEEDED = auto()
+    NOTED = auto()
+
+
+class Reason(Enum):
+    """Reports give the lower-case name as `reason_code`, so names are kept for good."""
+
+    NOT_PAGERDUTY = Outcome.SKIPPED, Stage.POSTED, "The first post is not by PagerDuty's app"
+    ROOT_DELETED = Outcome.SKIPPED, Stage.POSTED, "The first post was deleted, or is not in the export"
+    NO_INCIDENT = Outcome.SKIPPED, Stage.POSTED, "PagerDuty's post links to no incident"
+    AMBIGUOUS = Outcome.SKIPPED, Stage.POSTED, "PagerDuty's post is ambiguous: it links to several incidents"
+    NO_REPLIES = Outcome.SKIPPED, Stage.ALERT, "No person replied"
+    NO_SUBSTANCE = Outcome.SKIPPED, Stage.ANSWERED, "Only chatter: acks, thanks, handovers or questions"
+    THREAD_GONE = Outcome.HELD, Stage.ANSWERED, "One of the incident's threads cannot be read in full"
+    INCIDENT_GONE = Outcome.SKIPPED, Stage.DISCUSSED, "PagerDuty has no such incident"
+    OPEN = Outcome.WAITING, Stage.DISCUSSED, "The incident is still open"
+    NOT_QUIET = Outcome.WAITING, Stage.DISCUSSED, "People are still writing in the thread"
+    JUST_MERGED = Outcome.WAITING, Stage.DISCUSSED, "The incident was merged into another during the run"
+    OWN_NOTE = Outcome.SKIPPED, Stage.SETTLED, "A person wrote their own resolution note"
+    NOTE_EDITED = Outcome.SKIPPED, Stage.SETTLED, "A person edited the note, so it stays as they left it"
+    NOTE_DELETED = Outcome.SKIPPED, Stage.SETTLED, "The note was deleted, so it is not written again"
+    UP_TO_DATE = Outcome.UNCHANGED, Stage.SETTLED, "The note is up to date"
+    OLDER_READING = Outcome.UNCHANGED, Stage.SETTLED, "The note is newer than this export"
+    ALREADY_INDEXED = Outcome.UNCHANGED, Stage.SETTLED, "Already summarized in the ledger"
+    BACKFILLED = Outcome.UNCHANGED, Stage.SETTLED, "An earlier backfill finished this thread"
+    LEASED = Outcome.WAITING, Stage.NEEDED, "Another run holds the lease on this incident"
+    NOTE_CAP = Outcome.WAITING, Stage.NEEDED, "This run reached its cap, AFTERNOTE_MAX_NOTES"
+    COST_CAP = Outcome.WAITING, Stage.NEEDED, "This run reached its cap, AFTERNOTE_MAX_COST_USD"
+    STOPPED = Outcome.WAITING, Stage.NEEDED, "The run stopped before finishing this thread"
+    NOTHING_FOUND = Outcome.HELD, Stage.NEEDED, "The thread records no cause, action or dead end"
+    NOTHING_STOOD = Outcome.HELD, Stage.NEEDED, "No cause, action or dead end passed the checks"
+    PARKED = (
+        Outcome.HELD,
+        Stage.NEEDED,
+        "Parked after repeated unusable answers; a new reply or model revives it",
+    )
+    UPDATE_REFUSED = Outcome.HELD, Stage.NEEDED, "PagerDuty refused to update the note"
+    ERROR = Outcome.FAILED, Stage.NEEDED, "Failed"
+    CREATED = Outcome.WRITTEN, Stage.NOTED, "New note"
+    REPLACED = Outcome.UPDATED, Stage.NOTED, "The thread changed, so the note was updated in place"
+    WOULD_CREATE = Outcome.PREVIEWED, Stage.NOTED, "Would write a new note"
+    WOULD_REPLACE = Outcome.PREVIEWED, Stage.NOTED, "Would update the note in place"
+    INDEXED = Outcome.INDEXED, Stage.NOTED, "Summarized into the ledger"
+
+    def __init__(self, outcome: Outcome, reached: Stage, text: str) -> None:
+        self.outcome = outcome
+        self.reached = reached
+        self.text = text
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+    @property
+    def unfinished(self) -> bool:
+        return self.outcome in {Outcome.WAITING, Outcome.FAILED}
+
+
+class Halt(Exception):  # noqa: N818 - an early end, not an error
+    """Ends an incident's path from inside a step."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail

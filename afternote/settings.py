@@ -1,0 +1,121 @@
+"""Every setting, with its type and default. `afternote.config` fills them in."""
+
+import re
+from datetime import timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([smhdw]) ?")
+_LONGEST = timedelta(days=36500)
+_SHORTEST_LEASE = timedelta(seconds=5)
+
+
+def _duration(value: object) -> timedelta:
+    text = str(value).strip().lower()
+    if text != "0" and (not text or _SPAN.sub("", text)):
+        raise ValueError("use a number and a unit (s, m, h, d or w), such as 90m or 7d")
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in _SPAN.findall(text))
+    if seconds > _LONGEST.total_seconds():
+        raise ValueError("the longest duration is 100 years")
+    return timedelta(seconds=seconds)
+
+
+def _lease(value: timedelta) -> timedelta:
+    if value < _SHORTEST_LEASE:
+        raise ValueError("the shortest lease is 5s")
+    return value
+
+
+def _items(value: object) -> object:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return tuple(dict.fromkeys(item for part in parts for item in re.findall(r"[^,\s]+", str(part))))
+
+
+def _url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in {"http", "https"} or not parts.hostname or parts.port == 0 or " " in value:
+        raise ValueError("use a whole URL that starts with https://")
+    return value.rstrip("/")
+
+
+def _header_safe(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!#-&(-~]+", value.get_secret_value()):
+        raise ValueError("it holds a space, a quote or a character outside ASCII; paste it again")
+    return value
+
+
+def _email(value: str) -> str:
+    if not re.fullmatch(r"[!-?A-~]+@[A-Za-z0-9.-]+", value):
+        raise ValueError("use the email address of a user in the PagerDuty account")
+    return value
+
+
+def _state(value: object) -> Path:
+    if "://" in str(value):
+        raise ValueError("the ledger is an SQLite file; give its path")
+    return Path(str(value)).expanduser()
+
+
+def _lower(value: object) -> str:
+    return str(value).lower()
+
+
+Duration = Annotated[timedelta, BeforeValidator(_duration)]
+Items = Annotated[tuple[str, ...], BeforeValidator(_items)]
+Url = Annotated[str, AfterValidator(_url)]
+Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
+Dollars = Annotated[Decimal, Field(ge=0)]
+
+
+class Services(BaseModel):
+    """Credentials and addresses. Each is the environment variable of the same name, and nothing else."""
+
+    model_config = ConfigDict(frozen=True)
+
+    slack_bot_token: Secret | None = None
+    slack_api_url: Url = "https://slack.com/api"
+    pagerduty_api_token: Secret | None = None
+    pagerduty_client_id: str | None = None
+    pagerduty_client_secret: Secret | None = None
+    pagerduty_subdomain: str | None = None
+    pagerduty_from_email: Annotated[str, AfterValidator(_email)] | None = None
+    pagerduty_region: Annotated[Literal["us", "eu"], BeforeValidator(_lower)] = "us"
+    pagerduty_api_url: Url | None = None
+    pagerduty_token_url: Url = "https://identity.pagerduty.com/oauth/token"  # noqa: S105 - an address
+    aws_region: str | None = None
+    aws_bearer_token_bedrock: Secret | None = None
+    langfuse_public_key: Secret | None = None
+    langfuse_secret_key: Secret | None = None
+    langfuse_base_url: Url | None = None
+
+
+class Settings(BaseModel):
+    """`lookback` here is `AFTERNOTE_LOOKBACK` in the environment and `lookback` in afternote.toml."""
+
+    model_config = ConfigDict(frozen=True)
+
+    channels: Items = ()
+    slack_url: Url | None = None
+    pagerduty_bot_ids: Items = ()
+    model: str | None = None
+    state: Annotated[Path, BeforeValidator(_state)] = Field(
+        default_factory=lambda: platformdirs.user_data_path("afternote") / "ledger.sqlite"
+    )
+    lookback: Duration = timedelta(days=7)
+    quiet_for: Duration = timedelta(hours=1)
+    lease: Annotated[Duration, AfterValidator(_lease)] = timedelta(minutes=10)
+    max_notes: int = Field(default=200, ge=0)
+    max_cost_usd: Dollars = Decimal(10)
+    paused: bool = False
+    workers: int = Field(default=10, ge=1, le=64)
+    transcript_tokens: int = Field(default=12_000, ge=1_000, le=150_000)
+    trace_transcripts: bool = True
+    price_input: Dollars | None = None
+    price_output: Dollars | None = None
+    log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(_lower)] = "auto"

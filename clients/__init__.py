@@ -1,0 +1,1 @@
+"""Sign-in, timeouts, retries and rate limits for each outside service."""

@@ -1,0 +1,100 @@
+"""Bedrock's Converse call, with one retry layer and errors that name their fix."""
+
+import re
+import threading
+from typing import TYPE_CHECKING
+
+import boto3
+from botocore import exceptions as boto
+from botocore.config import Config
+
+from afternote.errors import AfternoteError, ServiceError, SetupError
+from afternote.settings import Services
+from clients.pacing import Pacer, ThrottledError, TransientError
+
+if TYPE_CHECKING:
+    from mypy_boto3_bedrock_runtime.type_defs import ConverseRequestTypeDef, ConverseResponseTypeDef
+
+# A schema that Bedrock has not seen today can take minutes to compile.
+_READ_TIMEOUT = 300
+_TRANSIENT = {"ModelErrorException", "ModelNotReadyException", "ModelTimeoutException"}
+_REJECTED = {
+    "ExpiredTokenException",
+    "IncompleteSignatureException",
+    "InvalidSignatureException",
+    "UnrecognizedClientException",
+}
+_NO_CREDENTIALS = (
+    "Bedrock: found no usable AWS credentials. Give the pod a role, or set AWS_PROFILE, or AWS_ACCESS_KEY_ID "
+    "and AWS_SECRET_ACCESS_KEY. To run with no model, use --model extractive."
+)
+
+
+class BedrockClient:
+    def __init__(self, services: Services, workers: int, stop: threading.Event) -> None:
+        config = Config(
+            connect_timeout=10,
+            read_timeout=_READ_TIMEOUT,
+            max_pool_connections=workers,
+            retries={"mode": "standard", "total_max_attempts": 1},
+        )
+        try:
+            # boto3 reads AWS_DEFAULT_REGION but not AWS_REGION, which is the one most people set.
+            session = boto3.Session(region_name=services.aws_region)
+            if not session.region_name:
+                raise SetupError("Bedrock needs a region. Set AWS_REGION, or use --model extractive.")
+            if not services.aws_bearer_token_bedrock and session.get_credentials() is None:
+                raise SetupError(_NO_CREDENTIALS)
+            self._runtime = session.client("bedrock-runtime", config=config)
+        except (boto.BotoCoreError, ValueError) as error:
+            raise SetupError(f"Bedrock: {error}. Check the AWS_* variables.") from None
+        self.region: str = session.region_name
+        self._pacer = Pacer(stop)
+
+    def converse(self, request: "ConverseRequestTypeDef") -> "ConverseResponseTypeDef":
+        return self._pacer.call(lambda: self._send(request))
+
+    def _send(self, request: "ConverseRequestTypeDef") -> "ConverseResponseTypeDef":
+        try:
+            return self._runtime.converse(**request)
+        except boto.ClientError as error:
+            raise self._explain(error, request["modelId"]) from None
+        except boto.ReadTimeoutError:
+            # Not sent again: the first call may still finish, and is billed if it does.
+            raise ServiceError(f"Bedrock: no answer within {_READ_TIMEOUT} s.") from None
+        except (boto.ConnectionError, boto.HTTPClientError) as error:
+            raise TransientError(f"Bedrock: no answer ({type(error).__name__}).") from None
+        except boto.BotoCoreError as error:
+            raise SetupError(f"{_NO_CREDENTIALS} ({type(error).__name__})") from None
+
+    def _explain(self, error: boto.ClientError, model: str) -> AfternoteError:
+        # The service's wording is matched but never repeated: it can quote the request.
+        details = error.response.get("Error", {})
+        code, wording = details.get("Code", ""), details.get("Message", "").lower()
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+        message = f"Bedrock answered {code}."
+        if code == "ThrottlingException" or status == 429:  # noqa: PLR2004
+            return ThrottledError(message)
+        if code in _TRANSIENT or status >= 500:  # noqa: PLR2004
+            return TransientError(message)
+        if code in _REJECTED or error.operation_name != "Converse":
+            return SetupError(
+                f"AWS rejected the credentials ({code}). Renew the role, AWS_PROFILE or AWS_ACCESS_KEY_ID."
+            )
+        if advice := _advice_on_model(code, wording):
+            return SetupError(f"Bedrock: cannot use the model {model} in {self.region} ({code}). {advice}")
+        return ServiceError(message)
+
+
+def _advice_on_model(code: str, wording: str) -> str | None:
+    if code == "AccessDeniedException":
+        return "Grant access to it as in cron/iam-policy.json, or set AFTERNOTE_MODEL to another."
+    if code == "ResourceNotFoundException":
+        return "It is retired, or not open to this account. Set AFTERNOTE_MODEL to another."
+    if "on-demand throughput" in wording:
+        return "Set AFTERNOTE_MODEL to its inference profile: the same id after us., eu., jp. or au."
+    if re.search(r"model identifier|modelid", wording):
+        return "No such model is offered there. Check AFTERNOTE_MODEL and AWS_REGION."
+    if re.search(r"n[o']t support|not allowed|outputconfig|output_config", wording):
+        return "Set AFTERNOTE_MODEL to one that supports Converse with structured output."
+    return None
