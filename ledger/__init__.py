@@ -1,0 +1,1 @@
+"""What afternote remembers between runs."""

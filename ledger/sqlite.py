@@ -1,0 +1,67 @@
+"""The ledger in one SQLite file, which processes on one machine can share."""
+
+import sqlite3
+import threading
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from afternote.errors import SetupError
+from ledger.store import ConflictError, Stored
+
+_APPLICATION_ID = int.from_bytes(b"AFTN")
+_IDENTITY = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+
+
+class SqliteStore:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, the ledger lives in memory."""
+        self._path = path
+        self._lock = threading.Lock()
+        try:
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False)
+        except (OSError, sqlite3.Error) as error:
+            raise self._unusable(error) from None
+        self._run("BEGIN IMMEDIATE")
+        if self._run(_IDENTITY) == [(0, 0)]:
+            self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self._run("CREATE TABLE records (key TEXT PRIMARY KEY, body TEXT NOT NULL, version TEXT NOT NULL)")
+        self._run("COMMIT")
+        if self._run(_IDENTITY)[0][0] != _APPLICATION_ID:
+            raise self._unusable("it is another program's database")
+
+    def get(self, key: str) -> Stored | None:
+        rows = self._run("SELECT body, version FROM records WHERE key = ?", key)
+        return Stored(*rows[0]) if rows else None
+
+    def put(self, key: str, body: str, version: str | None) -> str:
+        # Random, not a count, so that a record deleted and made again never passes for the old one.
+        new = uuid.uuid4().hex
+        if version is None:
+            rows = self._run("INSERT OR IGNORE INTO records VALUES (?, ?, ?) RETURNING 1", key, body, new)
+        else:
+            update = "UPDATE records SET body = ?, version = ? WHERE key = ? AND version = ? RETURNING 1"
+            rows = self._run(update, body, new, key, version)
+        if not rows:
+            raise ConflictError(key)
+        return new
+
+    def delete(self, key: str) -> None:
+        self._run("DELETE FROM records WHERE key = ?", key)
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        query = "SELECT key FROM records WHERE key >= ? AND key < ? ORDER BY key"
+        return (key for (key,) in self._run(query, prefix, prefix + chr(0x10FFFF)))
+
+    def _run(self, sql: str, *parameters: str) -> list[Any]:
+        try:
+            with self._lock:
+                return self._db.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._unusable(error) from None
+
+    def _unusable(self, cause: object) -> SetupError:
+        return SetupError(f"Cannot use the ledger {self._path}: {cause}. Set AFTERNOTE_STATE to a writable file.")

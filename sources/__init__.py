@@ -1,0 +1,1 @@
+"""Reads Slack and PagerDuty into plain records. Their JSON stops here."""

@@ -1,0 +1,69 @@
+"""Reads PagerDuty's posts. Their layout is not documented, so every match here is tolerant."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from afternote.chat import Card
+from sources.markup import Json, message_text, objects, plain, strings
+
+_INCIDENT = r"https?://(?:[\w-]+\.){0,2}pagerduty\.com/incidents/([A-Z0-9]{6,20})\b"
+_ANY_LINK = re.compile(_INCIDENT)
+# Only a link's target counts: its label is the alert's title, which anyone upstream can write.
+_LINK = re.compile(rf"<{_INCIDENT}[^|<>]*(?:\|([^<>]*))?>")
+_SERVICE = re.compile(r"^[*_ ]*Service[*_]*(?::[*_]*|\n)\s*(.+?)(?: \(https?://\S+\))?[*_ ]*$", re.MULTILINE)
+_STATUS_MARK = re.compile(r":(?:large_)?(?:green|red|yellow|orange)_circle:|[🟢🔴🟡]")
+_STATUS_WORD = re.compile(
+    r"(?:^|Status\W+)(?::\w+:|[*_ ])*(Resolved|Triggered|Acknowledged|Reopened)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ECHO = re.compile(r"Resolution Note\W.*", re.IGNORECASE | re.DOTALL)
+_NAME = r"[^\W\d_a-z][^\W\d_]*(?:['’-][^\W\d_]+)*"
+_NAMED = re.compile(rf"(?:\b(?:by|to)|Assigned\W)[*_ ]+({_NAME}(?: (?:(?:van|von|de|der|da|bin) )*{_NAME}){{1,3}})")
+
+
+def read_card(post: Json) -> Card:
+    text = message_text(post)
+    ids, title = _incident(post)
+    service = _SERVICE.search(text)
+    first_line = _STATUS_MARK.sub("", text.partition("\n")[0]).strip("* ")
+    return Card(ids, plain(title) or first_line, service[1] if service else "", status(text))
+
+
+def status(text: str) -> bool | None:
+    """Whether a card or a status reply says resolved, if it says."""
+    if mark := _STATUS_MARK.search(text):
+        return "green" in mark[0] or mark[0] == "🟢"
+    word = _STATUS_WORD.search(text)
+    return word[1].lower() == "resolved" if word else None
+
+
+def echoed_note(text: str) -> str | None:
+    echo = _ECHO.search(text)
+    return echo[0] if echo else None
+
+
+def people_named(text: str) -> list[str]:
+    """From lines such as "Reassigned to Kenji Morita by Priya Rao"."""
+    return _NAMED.findall(_ECHO.sub("", text))
+
+
+def _incident(post: Json) -> tuple[tuple[str, ...], str]:
+    """The headline's link wins. Without one, a button's or any other link will do."""
+    attachments = objects(post.get("attachments"))
+    titled = [f"<{item['title_link']}|{item.get('title', '')}>" for item in attachments if item.get("title_link")]
+    headlines = [post.get("text") or "", *_block_headlines([post, *attachments])]
+    links = _LINK.findall("\n".join([*titled, *(line.lstrip().partition("\n")[0] for line in headlines)]))
+    if links:
+        title = _STATUS_MARK.sub("", links[0][1]).strip("* ")
+        return tuple(dict.fromkeys(incident_id for incident_id, _ in links)), title
+    everything = list(strings(post))
+    targets = [match[1] for text in everything for match in [_ANY_LINK.match(text), *_LINK.finditer(text)] if match]
+    return tuple(dict.fromkeys(targets or _ANY_LINK.findall("\n".join(everything)))), ""
+
+
+def _block_headlines(holders: Iterable[Json]) -> Iterator[str]:
+    for holder in holders:
+        for block in objects(holder.get("blocks")):
+            if block.get("type") == "section" and (text := objects([block.get("text")])):
+                yield text[0].get("text") or ""
+                break

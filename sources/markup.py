@@ -1,0 +1,100 @@
+"""Turns a Slack message, whichever way it carries its words, into plain text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Json = dict[str, Any]
+
+MENTION = re.compile(r"<@([A-Z0-9]+)>")
+_QUOTING = {"is_msg_unfurl", "from_url", "original_url"}
+_CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+
+
+def plain(markup: str) -> str:
+    """Slack's own `<…>` sequences are read first: after unescaping, a typed `<` would look like one."""
+    return _CONTROL.sub(_control, markup).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def message_text(message: Json) -> str:
+    """What the author said. A quoted message or a link's preview is somebody else's words."""
+    blocks = objects(message.get("blocks"))
+    typed = plain(message.get("text") or "")
+    laid_out = "\n".join(filter(None, map(_block, blocks)))
+    # Beside rich text, `text` says the same. Beside an app's layout blocks it is only the notification.
+    is_layout = any(block.get("type") in {"section", "markdown"} for block in blocks)
+    parts = [laid_out if is_layout and len(laid_out) > len(typed) else typed or laid_out]
+    parts += [_attachment(item) for item in objects(message.get("attachments")) if _QUOTING.isdisjoint(item)]
+    parts += [f"```{file['preview']}```" for file in objects(message.get("files")) if file.get("preview")]
+    return "\n".join(filter(None, parts)).strip()
+
+
+def strings(value: object) -> Iterator[str]:
+    """Every string in a piece of JSON, however deep."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+
+
+def objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _control(match: re.Match[str]) -> str:
+    target, label = match[1], match[2] or ""
+    if target.startswith("@"):
+        return f"<{target}>"
+    if target.startswith("#"):
+        return f"#{label or 'channel'}"
+    if target.startswith("!date"):
+        return label
+    if target.startswith("!"):
+        return "@here"
+    return _link(target, label) if ":" in target else match[0]
+
+
+def _link(url: str, label: str) -> str:
+    if url.startswith(("mailto:", "tel:")):
+        return url.removeprefix("mailto:")
+    # Slack makes a link of any host name that is typed.
+    if url.partition("://")[2].rstrip("/") == label:
+        return label
+    return url if label in {"", url} else f"{label} ({url})"
+
+
+def _attachment(attachment: Json) -> str:
+    parts = [plain(attachment.get(key) or "") for key in ("pretext", "title", "text")]
+    parts += [plain(f"{item.get('title')}: {item.get('value')}") for item in objects(attachment.get("fields"))]
+    parts += map(_block, objects(attachment.get("blocks")))
+    return "\n".join(filter(None, parts)) or plain(attachment.get("fallback") or "")
+
+
+def _block(block: Json) -> str:
+    kind, text, children = block.get("type"), block.get("text"), objects(block.get("elements"))
+    if kind in {"mrkdwn", "plain_text", "markdown"} and isinstance(text, str):
+        return plain(text)
+    if kind in {"section", "header"}:
+        return "\n".join(map(_block, objects([text]) + objects(block.get("fields"))))
+    if kind in {"context", "rich_text", "rich_text_list"}:
+        return "\n".join(filter(None, map(_block, children)))
+    if kind in {"rich_text_section", "rich_text_quote"}:
+        return "".join(map(_inline, children))
+    if kind == "rich_text_preformatted":
+        return f"```{''.join(map(_inline, children))}```"
+    return ""
+
+
+def _inline(element: Json) -> str:
+    text = str(element.get("text") or "")
+    forms = {
+        "link": _link(str(element.get("url")), text),
+        "user": f"<@{element.get('user_id')}>",
+        "channel": "#channel",
+        "usergroup": "@here",
+        "broadcast": "@here",
+        "emoji": f":{element.get('name')}:",
+    }
+    text = forms.get(element.get("type", ""), text)
+    return f"`{text}`" if (element.get("style") or {}).get("code") else text
