@@ -1,0 +1,1 @@
+"""Pure functions: select, scrub, condense, compare, check and compose."""

@@ -1,0 +1,100 @@
+"""Writes the paragraph. Labels, order, link and tag all come from here, never from the model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from afternote.findings import ROLE_NAMES, CheckedClaim, Draft, Role, Summary
+from afternote.outcome import Reason
+from afternote.tag import PREFIX, sign
+from afternote.transcript import Scrubbed
+from filters.english import is_common
+
+WORD_LIMIT = 100
+
+_UNLABELLED = {Role.SYMPTOM, Role.STATE}
+_IMPORTANCE = (
+    *(Role.CAUSE, Role.FIX, Role.SUSPECTED, Role.SYMPTOM, Role.FAILED),
+    *(Role.STATE, Role.RULED_OUT, Role.DID, Role.TODO),
+)
+_WORTH_A_NOTE = set(Role) - {Role.SYMPTOM, Role.STATE, Role.TODO}
+_ESSENTIAL = (Role.CAUSE, Role.FIX)
+_OWN_LABEL = re.compile(rf"^(?:root cause|{'|'.join(ROLE_NAMES.values())}): +(?=\S)", re.IGNORECASE)
+_NEVER_A_NAME = re.compile(r"(?:The|An?|One|Some|Someone|All|No|It|Its|We|Our|This|That|Add|Set|Ran|\w{3,}(?:ed|ing))$")
+
+
+def not_worth_a_note(summary: Summary) -> Reason | None:
+    if any(claim.role in _WORTH_A_NOTE for claim in summary.claims):
+        return None
+    return (
+        Reason.NOTHING_STOOD if any(claim.role in _WORTH_A_NOTE for claim in summary.dropped) else Reason.NOTHING_FOUND
+    )
+
+
+def compose(summary: Summary, *, incident_id: str, revision: str, workspace_url: str | None) -> Draft:
+    cited = Counter(line.thread for claim in summary.claims for line in claim.evidence)
+    link = cited.most_common(1)[0][0].link(workspace_url)
+
+    def draft(claims: Sequence[CheckedClaim]) -> Draft:
+        ordered = tuple(
+            claim for role in ROLE_NAMES for claim in summary.claims if claim in claims and claim.role is role
+        )
+        body = " ".join([PREFIX, *_sentences(ordered, summary)])
+        return Draft(Scrubbed(sign(body, incident_id=incident_id, revision=revision, link=link)), ordered)
+
+    best = draft([])
+    for claim in _by_importance(summary.claims):
+        longer = draft([*best.claims, claim])
+        if longer.words < WORD_LIMIT:
+            best = longer
+    return best
+
+
+def _by_importance(claims: Sequence[CheckedClaim]) -> list[CheckedClaim]:
+    """The first of each role before the second of any. A guess is of no use beside the cause."""
+    has_cause = any(claim.role is Role.CAUSE for claim in claims)
+    ranked = [
+        (place, _IMPORTANCE.index(role), claim)
+        for role in _IMPORTANCE
+        for place, claim in enumerate(claim for claim in claims if claim.role is role)
+        if not (has_cause and role is Role.SUSPECTED)
+    ]
+    return [claim for *_, claim in sorted(ranked, key=lambda item: item[:2])]
+
+
+def _sentences(claims: Sequence[CheckedClaim], summary: Summary) -> Iterator[str]:
+    for role, label in ROLE_NAMES.items():
+        group = [claim for claim in claims if claim.role is role]
+        if group and role not in _UNLABELLED:
+            yield _closed(f"{label}: " + "; ".join(_continuing(claim).rstrip(".") for claim in group))
+        elif group:
+            yield from (_closed(_opening(claim.text)) for claim in group)
+        elif role in _ESSENTIAL:
+            yield _absence(role, summary)
+
+
+def _absence(role: Role, summary: Summary) -> str:
+    if any(claim.role is role for claim in summary.claims):
+        return f"For the {role}, see the thread."
+    return f"No {role} verified." if any(claim.role is role for claim in summary.dropped) else f"No {role} recorded."
+
+
+def _opening(text: str) -> str:
+    """Capitalised, unless it starts with the name of a system or a command."""
+    text = _OWN_LABEL.sub("", text)
+    first = text.partition(" ")[0].rstrip(",")
+    return text[0].upper() + text[1:] if first.isalpha() and first.islower() and is_common(first) else text
+
+
+def _continuing(claim: CheckedClaim) -> str:
+    """In lower case after a label, unless the capital may belong to a name such as Redis."""
+    text = _OWN_LABEL.sub("", claim.text)
+    first = text.partition(" ")[0]
+    said = " ".join(line.text for line in claim.evidence)
+    if first.istitle() and (_NEVER_A_NAME.match(first) or (first.lower() in said.split() and first not in said)):
+        return text[0].lower() + text[1:]
+    return text
+
+
+def _closed(sentence: str) -> str:
+    return sentence if sentence.endswith((".", "!", "?", "。")) else f"{sentence}."

@@ -1,0 +1,66 @@
+"""From an incident's threads to the transcript that a summarizer reads."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from afternote.chat import Message, Thread, ThreadRef
+from afternote.incident import Incident
+from afternote.transcript import ALERT, LINE_BREAK, Line, Scrubbed, Transcript, estimate_tokens
+from filters.chatter import EMOJI, is_chatter, name_words
+from filters.logs import clip, shorten_logs
+from filters.scrub import Scrubber
+
+_LONGEST_TITLE = 300
+_TOKENS_FOR_A_LABEL = 5
+
+
+def scrubber_for(incident: Incident, threads: Sequence[Thread], workspace: Scrubber) -> Scrubber:
+    names = incident.names.union(*(thread.names for thread in threads))
+    return workspace.among(names, (message.author for _, message in _said(threads)))
+
+
+def one_line(text: str, scrub: Scrubber) -> Scrubbed:
+    return Scrubbed(clip(" ".join(scrub(text).split()), _LONGEST_TITLE))
+
+
+def condense(incident: Incident, threads: Sequence[Thread], scrub: Scrubber, tokens: int) -> Transcript:
+    heading = f"{incident.title} ({incident.service})" if incident.service else incident.title
+    first = threads[0].root.ref
+    lines = [Line(0, ALERT, one_line(heading, scrub), first, first.ts)]
+    for ref, message in _said(threads):
+        # Scrubbed before it is cut: half a secret matches no pattern.
+        text = shorten_logs(EMOJI.sub("", scrub(message.text)))
+        flat = LINE_BREAK.join(" ".join(row.split()) for row in text.splitlines() if row.strip())
+        lines.append(Line(0, scrub.aliases[message.author], Scrubbed(_within(flat, tokens // 2)), ref, message.ts))
+    kept = _fit(lines, tokens)
+    return Transcript(tuple(replace(line, number=n) for n, line in enumerate(kept, 1)), len(lines) - len(kept))
+
+
+def rescrub(transcript: Transcript, scrub: Scrubber) -> Transcript:
+    return replace(transcript, lines=tuple(replace(line, text=scrub(line.text)) for line in transcript.lines))
+
+
+def _said(threads: Sequence[Thread]) -> list[tuple[ThreadRef, Message]]:
+    names = frozenset().union(*map(name_words, threads))
+    said = [(thread.root.ref, message) for thread in threads for message in thread.messages]
+    return sorted((item for item in said if not is_chatter(item[1].text, names)), key=lambda item: item[1].ts)
+
+
+def _within(text: str, tokens: int) -> str:
+    return clip(text, len(text) * tokens // estimate_tokens(text))
+
+
+def _fit(lines: list[Line], tokens: int) -> list[Line]:
+    """The start has the symptom and the end has the answer, so the middle gives way."""
+    if _fitting(lines, tokens) == len(lines):
+        return lines
+    head = lines[: max(1, _fitting(lines, tokens // 4))]
+    resumed, *tail = lines[-max(1, _fitting(reversed(lines), tokens * 3 // 4)) :]
+    return [*head, replace(resumed, text=Scrubbed(f"[…] {resumed.text}")), *tail]
+
+
+def _fitting(lines: Iterable[Line], tokens: int) -> int:
+    return sum(
+        total <= tokens for total in accumulate(estimate_tokens(line.text) + _TOKENS_FOR_A_LABEL for line in lines)
+    )

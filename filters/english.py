@@ -1,0 +1,66 @@
+"""What the filters know about words."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import wordfreq
+
+WORD = re.compile(r"[^\W\d_]+(?:['’](?![sS]\b)[^\W\d_]+)*")
+PLACEHOLDER = re.compile(r"\[(?:person|team|email|phone|secret|card|bank account|national id|ip|link)[\]:]")
+"""Of `[link: host]` it matches only the label, since the host is still the thread's text."""
+UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f]+")
+"""Scripts in which a run of letters is more than one word."""
+
+_ENDINGS = (
+    "ing",
+    "ed",
+    "tion",
+    "sion",
+    "ment",
+    "ness",
+    "ity",
+    "able",
+    "ful",
+    "ive",
+    "ous",
+    "ally",
+    "ical",
+    "ance",
+    "ence",
+)
+_VERY_FREQUENT = 1e-4
+_UNACCENTED = str.maketrans("łøđðı’", "loddi'")
+
+
+@lru_cache(maxsize=65536)
+def fold(word: str) -> str:
+    """Without case or accents, as people type each other's names."""
+    decomposed = unicodedata.normalize("NFKD", word.casefold().translate(_UNACCENTED))
+    return "".join(char for char in decomposed if not unicodedata.combining(char))
+
+
+def is_common(word: str) -> bool:
+    """Used at least once in a million words of English, which holds for well-known names too."""
+    return word in wordfreq.get_frequency_dict("en", wordlist="small")
+
+
+@lru_cache(maxsize=65536)
+def is_dictionary_word(word: str) -> bool:
+    """Word counts do not tell "walker" from Walker, but only a word is inflected, or very frequent."""
+    frequencies = wordfreq.get_frequency_dict("en", wordlist="small")
+    if word not in frequencies:
+        return False
+    stem = word.removesuffix("e")
+    forms = [
+        f"{stem}ing",
+        f"{stem}ed",
+        f"{word}{word[-1]}ing",
+        f"{word}ly",
+        f"{word.removesuffix('y')}ies",
+        f"{word}es",
+    ]
+    is_inflected = any(form in frequencies for form in forms) or word.endswith(_ENDINGS)
+    has_plural = frequencies.get(f"{word}s", 0) > frequencies[word] / 12
+    is_plural = word.endswith("s") and frequencies.get(word[:-1], 0) > frequencies[word] / 2
+    return is_inflected or has_plural or is_plural or frequencies[word] > _VERY_FREQUENT

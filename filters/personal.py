@@ -1,0 +1,116 @@
+"""Replaces what has a recognizable shape: links, secrets, emails, phone and account numbers, addresses."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from afternote import data
+from filters.english import is_common
+
+# A link keeps only its host: paths and queries carry tokens, user ids and customers' addresses.
+_LINK = re.compile(
+    r"(?<![a-z0-9+])(?:[a-z][a-z0-9+]{1,24}://(?:[^\s<>`]{0,300}:[^\s<>`/]{0,300}@|[^\s<>`/@]{1,300}@)?|(?<![\w.@-])(?=www\.))"
+    r"(?P<host>[\w.-]*\w)?(?:[^\s<>`]*[^\s<>`.,;:!?)\]'\"*])?"
+    r"|(?<![\w.@/-])(?P<bare>(?:[\w-]{1,63}\.){1,8}(?:com|net|org|io|co|dev|app|me|ly|gl|example))/(?:[^\s<>`]*[\w/])?",
+    re.IGNORECASE,
+)
+_INTERNAL = [
+    ipaddress.ip_network(network)
+    for network in (
+        *("0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12"),
+        *("192.168.0.0/16", "224.0.0.0/3", "1.1.1.1", "8.8.8.8", "8.8.4.4"),
+    )
+]
+
+
+def _public_address(value: str) -> bool:
+    try:
+        address = ipaddress.ip_address(value)
+    except ValueError:
+        return False
+    return not any(address in network for network in _INTERNAL)
+
+
+def _luhn(value: str) -> bool:
+    digits = [int(digit) for digit in reversed(value) if digit.isdecimal()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+
+
+def _iban(value: str) -> bool:
+    compact = value.replace(" ", "")
+    return compact.isascii() and int("".join(str(int(char, 36)) for char in compact[4:] + compact[:4])) % 97 == 1
+
+
+def _not_a_reference(value: str) -> bool:
+    return not re.match(r"""["']?(?:[$<\[{]|\*+$|(?:true|false|null|none)\b)""", value, re.IGNORECASE)
+
+
+def _not_a_word(value: str) -> bool:
+    return _not_a_reference(value) and not re.fullmatch(r"[A-Za-z][a-z]*(?:-[a-z]+)*\.?", value)
+
+
+def _not_a_state(value: str) -> bool:
+    """Tells "the password is swordfish" from "the password is wrong"."""
+    is_state = value.isalpha() and (is_common(value.lower()) or value.endswith(("ed", "ing", "ly")))
+    return _not_a_reference(value) and not is_state
+
+
+def _looks_generated(value: str) -> bool:
+    """Tells "the token is 9fA2xq7Lk0" from "the secret is tls-cert-2024" and "the key is user:42"."""
+    longest = max(re.split(r"[-_./:=]", value), key=len)
+    has_both = any(map(str.isdecimal, longest)) and any(map(str.isalpha, longest))
+    return _not_a_reference(value) and has_both and len(longest) >= 7  # noqa: PLR2004
+
+
+def _looks_random(value: str) -> bool:
+    """Mixed case that keeps changing. Commit hashes, UUIDs and LongClassNames are left alone."""
+    kinds = [(char.isupper(), char.islower()) for char in value if char.isalnum()]
+    changes = sum(before != after for before, after in pairwise(kinds))
+    return {(True, False), (False, True)} <= set(kinds) and changes > len(value) * 0.42
+
+
+_TESTS: dict[str | None, Callable[[str], bool]] = {
+    None: bool,
+    "iban": _iban,
+    "looks_generated": _looks_generated,
+    "looks_random": _looks_random,
+    "luhn": _luhn,
+    "not_a_reference": _not_a_reference,
+    "not_a_state": _not_a_state,
+    "not_a_word": _not_a_word,
+    "public_address": _public_address,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    pattern: re.Pattern[str]
+    becomes: str
+    only_if: Callable[[str], bool]
+
+    def replace(self, match: re.Match[str]) -> str:
+        group = match.re.groupindex.get("value", 0)
+        if not self.only_if(match[group]):
+            return match[0]
+        text = match.string
+        return text[match.start() : match.start(group)] + self.becomes + text[match.end(group) : match.end()]
+
+
+_RULES = [
+    _Rule(data.compile_pattern(rule["pattern"]), rule["becomes"], _TESTS[rule.get("only_if")])
+    for rule in data.table("filters", "scrub")["rule"]
+]
+
+
+def replace_personal(text: str) -> str:
+    text = _LINK.sub(_link, text)
+    for rule in _RULES:
+        text = rule.pattern.sub(rule.replace, text)
+    return text
+
+
+def _link(match: re.Match[str]) -> str:
+    host = (match["host"] or match["bare"] or "").removeprefix("www.")
+    return f"[link: {host}]" if host else "[link]"

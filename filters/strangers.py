@@ -1,0 +1,80 @@
+"""Finds the names of people whom no directory lists: customers, vendors' staff, former colleagues."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import nicknames
+
+from afternote import data
+from filters.english import fold, is_common, is_dictionary_word
+from filters.names import PLAIN, WORDLIKE, starts_sentence, surroundings
+
+_INTRODUCES = data.pattern("filters", "strangers", "introduces")
+_INTRODUCES_FULL_NAME = data.pattern("filters", "strangers", "introduces_full_name")
+_DESCRIBES = data.pattern("filters", "strangers", "describes")
+_PRONOUN = data.pattern("filters", "strangers", "pronoun")
+_JOINT = re.compile(r"[ -]| (?:[A-Z]\.?|van|von|de|da|del|der|la|bin|al|van der|de la) ")
+_SURNAME = re.compile(r"(?:Mc|Mac|[OD]['’])[A-Z][a-z]+")
+_PRONOUN_REACH = 80
+_SHORTEST = 3
+
+Word = re.Match[str]
+
+
+def strangers(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
+    """A name runs on over the capitalised words after it."""
+    for place, word in enumerate(words):
+        if not word[0][0].isupper() and fold(word[0]) not in _given_names():
+            continue
+        rest = list(_rest_of_name(word, words[place + 1 : place + 5]))
+        if _is_given_name(word, rest) or _is_unknown_name(word, rest):
+            yield word.start(), (rest[-1] if rest else word).end()
+
+
+def _rest_of_name(last: Word, following: Sequence[Word]) -> Iterator[Word]:
+    for word in following:
+        if _JOINT.fullmatch(word.string[last.end() : word.start()]) and _could_be_name(word):
+            yield (last := word)
+
+
+def _could_be_name(word: Word) -> bool:
+    text = word[0]
+    is_capitalised = (text.istitle() and "'" not in text and "’" not in text) or _SURNAME.fullmatch(text)
+    return bool(is_capitalised) and len(text) > 1 and fold(text) not in PLAIN and not _in_identifier(word)
+
+
+def _in_identifier(word: Word) -> bool:
+    before, after = surroundings(word)
+    return bool(re.search(r"[\w][._/]$|[\d_]$", before) or re.match(r"[._/]\w|[\d_(]", after))
+
+
+def _is_given_name(word: Word, rest: Sequence[Word]) -> bool:
+    name = fold(word[0])
+    if name in _given_names():
+        # In capitals or inside an identifier, a short one is an abbreviation: SAM, ted_v2.
+        return len(name) > _SHORTEST + 1 or not (word[0].isupper() or _in_identifier(word))
+    return name in WORDLIKE and word[0].istitle() and bool(rest) and not is_dictionary_word(fold(rest[-1][0]))
+
+
+def _is_unknown_name(word: Word, rest: Sequence[Word]) -> bool:
+    if not _could_be_name(word):
+        return False
+    name = fold(word[0])
+    before, after = surroundings(word)[0], surroundings(rest[-1] if rest else word)[1]
+    if is_dictionary_word(name) and name not in WORDLIKE:
+        return False
+    if _INTRODUCES.search(before) or _DESCRIBES.match(after):
+        return True
+    if rest:
+        surname = fold(rest[-1][0])
+        return bool(_INTRODUCES_FULL_NAME.search(before)) or not (is_common(name) or is_dictionary_word(surname))
+    nearby = word.string[max(0, word.start() - _PRONOUN_REACH) : word.end() + _PRONOUN_REACH]
+    return bool(_PRONOUN.search(nearby)) and not (is_common(name) and starts_sentence(before))
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    english = {name for triplet in nicknames.name_triplets() for name in (triplet.name1, triplet.name2)}
+    names = (english | data.words("filters", "strangers", "given")) - data.words("filters", "strangers", "not_given")
+    return frozenset(name for name in names - WORDLIKE - PLAIN if len(name) >= _SHORTEST)

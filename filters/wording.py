@@ -1,0 +1,46 @@
+"""Makes a claim's text fit to stand in a note: no people, links, mentions, markup or tag."""
+
+import re
+from collections.abc import Iterable
+
+from afternote.tag import PREFIX
+from afternote.transcript import LINE_BREAK, Scrubbed
+from filters.chatter import EMOJI
+
+_LINK = r"\[link(?:: [^\s]*?)?\]"
+_EDITS = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (rf"\[?AI summary, afternote[^\]]{{0,20}}\]?|{PREFIX}", ""),
+        (rf"<{_LINK}[^<>]{{0,100}}>", "[link]"),
+        (rf"!?\[([^\[\]]{{0,200}})\]\({_LINK}\)", r"\1"),
+        (
+            rf" ?\((?:see |at )?{_LINK}\)|[,;:]? ?(?:\b(?:see|details|more|at|in|via|here):? )*{_LINK}(?=\W*$)",
+            "",
+        ),
+        (_LINK, "[link]"),
+        (r"(?:\bcc:? )?\[team\][,:]?", ""),
+        (EMOJI.pattern, ""),
+        (r"`{3,}", "`"),
+        # Slack and mail clients read <…> as a link, a mention or a tag.
+        (r"<(?=[a-z/!@#])([^<>]{0,200})>", r"‹\1›"),
+        (r"<(?=[a-z/!@#])", "‹"),
+        (r"(?<![\w\]])@(?=\w)", ""),
+        (r"(?<![\w*/`])(\*{1,2}|~|_)(?=\w)([^*~_`]{1,200})(?<=\S)\1(?![\w*`])", r"\2"),
+    )
+]
+
+
+def fit_for_a_note(text: Scrubbed, aliases: Iterable[str]) -> Scrubbed:
+    people = "|".join([r"\[person\]", *(rf"(?<![\w-]){alias}(?![\w-])" for alias in aliases)])
+    clean = re.sub(people, "someone", text.replace(LINE_BREAK, " "))
+    while (edited := _edit(clean)) != clean:
+        # One removal can bring two halves of a tag or a mention together.
+        clean = edited
+    return Scrubbed(clean.strip(" ,;:-–—"))
+
+
+def _edit(text: str) -> str:
+    for pattern, replacement in _EDITS:
+        text = pattern.sub(replacement, text)
+    return " ".join(text.split())

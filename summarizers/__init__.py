@@ -1,0 +1,1 @@
+"""Transcript in, findings and usage out."""
