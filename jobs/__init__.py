@@ -1,0 +1,1 @@
+"""The pipeline, and the commands that wire it up."""

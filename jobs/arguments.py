@@ -1,0 +1,55 @@
+"""Reads the command line's dates, shards and Slack links."""
+
+import re
+from datetime import UTC, date, datetime, time
+from urllib.parse import parse_qs
+
+from afternote.chat import ThreadRef
+from afternote.errors import SetupError
+from jobs.plan import Shard
+
+_PERMALINK = re.compile(
+    r"/archives/(?P<channel>[A-Z0-9]+)/p(?P<seconds>\d{10})(?P<micros>\d{6})/?(?:\?(?P<query>[^>|]*))?"
+)
+
+
+def date_range(since: str, until: str | None, now: datetime) -> tuple[datetime, datetime | None]:
+    """In UTC. A bare date in `until` includes that whole day."""
+    start = _moment("--since", since, time.min)
+    end = _moment("--until", until, time.max) if until is not None else None
+    if start > now:
+        raise SetupError(f"--since {since} is in the future. Give an earlier date.")
+    if end and end < start:
+        raise SetupError(f"--until {until} is before --since {since}. Swap them.")
+    return start, end
+
+
+def shard(text: str) -> Shard:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+    if match is None or int(match[1]) >= int(match[2]):
+        raise SetupError(f"--shard cannot be {text!r}. Use I/N with I counted from 0: 0/4, 1/4, 2/4 or 3/4.")
+    return Shard(int(match[1]), int(match[2]))
+
+
+def thread(permalink: str) -> ThreadRef:
+    match = _PERMALINK.search(permalink)
+    if match is None:
+        raise SetupError(
+            "--thread is not a link to a Slack message. Use Copy link, which gives "
+            "https://TEAM.slack.com/archives/C0123456789/p1766650000000100."
+        )
+    # A link to a reply names its thread.
+    parents = parse_qs(match["query"] or "").get("thread_ts", [])
+    ts = next((ts for ts in parents if re.fullmatch(r"\d{10}\.\d{6}", ts)), f"{match['seconds']}.{match['micros']}")
+    return ThreadRef(channel=match["channel"], ts=ts)
+
+
+def _moment(flag: str, text: str, time_of_day: time) -> datetime:
+    text = text.strip()
+    try:
+        if len(text) <= len("YYYY-MM-DD"):
+            return datetime.combine(date.fromisoformat(text), time_of_day, UTC)
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise SetupError(f"{flag} cannot be {text!r}. Write a date as YYYY-MM-DD, such as 2026-03-31.") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,41 @@
+"""One incident on its way down the pipeline."""
+
+from dataclasses import dataclass, field
+
+from afternote.chat import Root, ThreadRef
+from afternote.findings import Draft, Summary
+from afternote.outcome import Reason
+from afternote.report import Result
+from afternote.transcript import Scrubbed
+from afternote.usage import Usage
+
+
+@dataclass(slots=True)
+class Case:
+    """The steps fill it in as they go, so that a failure still reports what was learnt and spent."""
+
+    incident_id: str
+    merged_ids: set[str] = field(default_factory=set)
+    threads: set[ThreadRef] = field(default_factory=set)
+    roots: list[Root] = field(default_factory=list)
+    """Every card for it that this sweep saw, answered or not."""
+    title: Scrubbed = field(default=Scrubbed(""))
+    service: Scrubbed = field(default=Scrubbed(""))
+    revision: str | None = None
+    summary: Summary | None = None
+    draft: Draft | None = None
+    usage: Usage = field(default_factory=Usage)
+
+    def result(self, reason: Reason, detail: str = "") -> Result:
+        return Result(
+            threads=tuple(sorted(self.threads)),
+            reason=reason,
+            detail=detail,
+            incident_id=self.incident_id,
+            title=self.summary.title if self.summary else self.title,
+            service=self.summary.service if self.summary else self.service,
+            revision=self.revision,
+            summary=self.summary,
+            draft=self.draft,
+            usage=self.usage,
+        )

@@ -1,0 +1,88 @@
+"""The top of the process: settings, signals, and the exit status."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from types import FrameType
+
+import click
+
+from afternote.errors import SetupError, StoppedError, describe
+from afternote.settings import Services, Settings
+from jobs.plan import Plan
+from sinks.console import Console, open_console
+
+_DONE, _FAILED, _MISCONFIGURED, _SIGNALLED = 0, 1, 2, 128
+
+
+class _Signals:
+    """The first SIGTERM or Ctrl-C lets the incidents in hand finish. A second one does not wait."""
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self.status: int | None = None
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._receive)
+
+    def _receive(self, number: int, _: FrameType | None) -> None:
+        if self.status:
+            os._exit(self.status)
+        self.status = _SIGNALLED + number
+        self.stop.set()
+
+
+def launch(
+    prepare: Callable[[], tuple[Plan, Settings, Services]],
+    *,
+    log_format: str | None = None,
+    ask: bool = False,
+) -> int:
+    console = open_console(log_format or os.environ.get("AFTERNOTE_LOG_FORMAT", "").lower() or "auto")
+    signals = _Signals()
+    try:
+        plan, settings, services = prepare()
+        console = open_console(log_format or settings.log_format)
+        if settings.paused:
+            console.info("Paused by AFTERNOTE_PAUSED. Nothing was read or written.")
+            return _DONE
+        from jobs.job import Job
+
+        approve = _ask_first if ask and sys.stdin.isatty() else lambda _: True
+        job = Job(
+            plan=plan,
+            settings=settings,
+            services=services,
+            console=console,
+            stop=signals.stop,
+            approve=approve,
+        )
+        status = _DONE if job.perform() else _FAILED
+    except StoppedError:
+        status = _FAILED
+    except Exception as error:  # noqa: BLE001 - a traceback could quote a thread
+        console.error(describe(error))
+        return _MISCONFIGURED if isinstance(error, SetupError) else _FAILED
+    return _stopped(console, signals.status) if signals.status else status
+
+
+def _stopped(console: Console, status: int) -> int:
+    console.warning("Stopped by a signal. Run the same command again to go on from here.")
+    return status
+
+
+def _ask_first(incidents: int) -> bool:
+    """Nothing is in hand yet, so here a signal need not wait for the answer."""
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        return click.confirm(
+            f"Up to {incidents:,} incidents will get a note. PagerDuty echoes each new note into its Slack "
+            "thread, which notifies the people in it. Write them?",
+            err=True,
+        )
+    except click.Abort:
+        return False
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,41 @@
+"""What one invocation was asked to do."""
+
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from afternote.chat import ThreadRef
+from afternote.report import Mode
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    index: int = 0
+    count: int = 1
+
+    def owns(self, key: str) -> bool:
+        return zlib.crc32(key.encode()) % self.count == self.index
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    command: Literal["run", "backfill", "demo"]
+    mode: Mode
+    now: datetime
+    export: Path | None = None
+    thread: ThreadRef | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    shard: Shard = Shard()
+    reports: tuple[Path, ...] = ()
+
+    @property
+    def is_daily(self) -> bool:
+        return self.command == "run" and self.thread is None
+
+    @property
+    def track(self) -> str:
+        """Whose progress this run follows. A dry run looks at a writing run's, and changes none."""
+        return ("index" if self.mode is Mode.INDEX_ONLY else "write") + ("-export" if self.export else "")

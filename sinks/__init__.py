@@ -1,0 +1,1 @@
+"""Everything that leaves the process: notes, traces, reports and logs."""

@@ -1,0 +1,124 @@
+"""What a run says as it goes: JSON lines for a pod, or progress and a readable report for a person."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
+
+import structlog
+from rich.console import Console as Screen
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeRemainingColumn
+from rich.text import Text
+
+from afternote.outcome import Outcome
+from afternote.report import Report, Result
+from sinks.report_terminal import render_terminal
+
+
+class Console(Protocol):
+    def info(self, message: str) -> None: ...
+
+    def warning(self, message: str) -> None: ...
+
+    def error(self, message: str) -> None: ...
+
+    def progress(self, label: str, total: int | None = None) -> AbstractContextManager[Callable[[], None]]: ...
+
+    def result(self, result: Result) -> None: ...
+
+    def report(self, report: Report) -> None: ...
+
+
+def open_console(log_format: str) -> Console:
+    # Libraries log message bodies, and a stray line would break a stream of JSON.
+    logging.basicConfig(handlers=[logging.NullHandler()])
+    logging.captureWarnings(capture=True)
+    watched = sys.stdout.isatty() or sys.stderr.isatty()
+    return TextConsole() if log_format == "text" or (log_format == "auto" and watched) else JsonConsole()
+
+
+class JsonConsole:
+    def __init__(self) -> None:
+        self._log = structlog.wrap_logger(
+            structlog.WriteLogger(sys.stderr),
+            processors=[
+                structlog.contextvars.merge_contextvars,
+                structlog.processors.add_log_level,
+                structlog.processors.TimeStamper(fmt="iso"),
+                structlog.processors.JSONRenderer(),
+            ],
+        )
+
+    def info(self, message: str) -> None:
+        self._log.info(message)
+
+    def warning(self, message: str) -> None:
+        self._log.warning(message)
+
+    def error(self, message: str) -> None:
+        self._log.error(message)
+
+    @contextmanager
+    def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+        self._log.info(label, **({} if total is None else {"total": total}))
+        yield lambda: None
+
+    def result(self, result: Result) -> None:
+        log = self._log.error if result.outcome is Outcome.FAILED else self._log.info
+        log(
+            "incident",
+            incident_id=result.incident_id,
+            outcome=result.outcome,
+            reason=result.explanation,
+            note=result.draft and result.draft.text,
+            cost_usd=result.usage.figures()["cost_usd"],
+        )
+
+    def report(self, report: Report) -> None:
+        for warning in report.warnings:
+            self.warning(warning)
+        self._log.info(
+            "summary",
+            mode=report.mode,
+            model=report.model,
+            outcomes=report.outcomes,
+            seconds=round(report.seconds, 1),
+            **report.usage.figures(),
+        )
+
+
+class TextConsole:
+    def __init__(self) -> None:
+        self._out = Screen(highlight=False)
+        self._err = Screen(stderr=True, highlight=False)
+
+    def info(self, message: str) -> None:
+        self._err.print(Text(message), soft_wrap=True)
+
+    def warning(self, message: str) -> None:
+        self._err.print(Text.assemble(("Warning: ", "bold yellow"), message), soft_wrap=True)
+
+    def error(self, message: str) -> None:
+        self._err.print(Text.assemble(("Error: ", "bold red"), message), soft_wrap=True)
+
+    @contextmanager
+    def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+        columns = (
+            SpinnerColumn(),
+            "{task.description}",
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+        )
+        with Progress(*columns, console=self._err, transient=True, disable=not self._err.is_terminal) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda: bar.advance(task)
+
+    def result(self, result: Result) -> None:
+        """Left to the report."""
+
+    def report(self, report: Report) -> None:
+        self._out.print(render_terminal(report))
+        for warning in report.warnings:
+            self.warning(warning)

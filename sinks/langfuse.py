@@ -1,0 +1,121 @@
+"""Sends the trace to Langfuse. It may fail or hang without costing a note."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from langfuse import Langfuse, propagate_attributes
+from opentelemetry.sdk.trace import TracerProvider
+
+from afternote.errors import AfternoteError, describe
+from afternote.outcome import Halt
+from sinks.trace import Facts, Generation, Span, Trace
+
+_DEADLINE_SECONDS = 5
+_Fields = dict[str, Any]
+
+
+class _Failures(logging.Handler):
+    """The exporter raises nothing, and only logs."""
+
+    seen = False
+
+    def emit(self, record: logging.LogRecord) -> None:  # noqa: ARG002
+        self.seen = True
+
+
+class LangfuseTrace(Trace):
+    def __init__(self, url: str, public_key: str, secret_key: str, *, transcripts: bool) -> None:
+        self._transcripts = transcripts
+        self._failures = _Failures(logging.ERROR)
+        for name in ("langfuse", "opentelemetry"):
+            logger = logging.getLogger(name)
+            logger.handlers, logger.propagate = [self._failures], False
+        self._langfuse = Langfuse(
+            base_url=url,
+            public_key=public_key,
+            secret_key=secret_key,
+            timeout=_DEADLINE_SECONDS - 1,
+            tracer_provider=TracerProvider(shutdown_on_exit=False),
+        )
+
+    @contextmanager
+    def run(self, run_id: str, tags: list[str]) -> Iterator[Span]:
+        with ExitStack() as stack:
+            with self._harmless():
+                stack.enter_context(propagate_attributes(trace_name="afternote", session_id=run_id, tags=tags))
+            with self.span("afternote", {"run_id": run_id}) as span:
+                yield span
+
+    @contextmanager
+    def span(self, name: str, given: Facts | None = None) -> Iterator[Span]:
+        span = Span()
+        with self._observe(span, dict, name=name, input=given):
+            yield span
+
+    @contextmanager
+    def generation(self, call: Generation) -> Iterator[Generation]:
+        opening = {"name": "findings", "as_type": "generation", "model": call.model, "version": call.version}
+        with self._observe(call, lambda: self._generation_fields(call), **opening):
+            yield call
+
+    def close(self) -> str | None:
+        def shut_down() -> None:
+            with self._harmless():
+                self._langfuse.shutdown()
+
+        flush = threading.Thread(target=shut_down, daemon=True)
+        flush.start()
+        flush.join(_DEADLINE_SECONDS)
+        if flush.is_alive() or self._failures.seen:
+            return "Langfuse did not take the whole trace. Check LANGFUSE_BASE_URL and the keys. Notes are unaffected."
+        return None
+
+    @contextmanager
+    def _observe(self, span: Span, closing: Callable[[], _Fields], **opening: Any) -> Iterator[None]:  # noqa: ANN401
+        """The SDK never sees an exception: it would record the message and the stack unscrubbed."""
+        stack, observation = ExitStack(), None
+        with self._harmless():
+            observation = stack.enter_context(self._langfuse.start_as_current_observation(**opening))
+        try:
+            yield
+        except Halt as halt:
+            span.output = {**span.output, "halted": halt.reason.code}
+            raise
+        except AfternoteError as error:
+            span.error = describe(error)
+            raise
+        finally:
+            with self._harmless(), stack:
+                level = {"level": "ERROR", "status_message": span.error} if span.error else {}
+                if observation:
+                    observation.update(output=dict(span.output) or None, **level, **closing())
+
+    def _generation_fields(self, call: Generation) -> _Fields:
+        usage = call.usage
+        fields: _Fields = {
+            "metadata": {"prompt_version": call.version},
+            # Langfuse adds these up, so they must not overlap.
+            "usage_details": {
+                "input": usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens,
+                "output": usage.output_tokens,
+                "cache_read_input_tokens": usage.cache_read_tokens,
+                "cache_creation_input_tokens": usage.cache_write_tokens,
+            },
+        }
+        if usage.cost_usd is not None:
+            # Langfuse's own price table misses the premium on regional profiles.
+            fields["cost_details"] = {"total": float(usage.cost_usd)}
+        if self._transcripts and call.transcript:
+            prompt = {"system": call.instructions, "user": call.transcript}
+            fields["input"] = [{"role": role, "content": text} for role, text in prompt.items() if text]
+        return fields
+
+    @contextmanager
+    def _harmless(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # noqa: BLE001 - telemetry must never cost a note
+            self._failures.seen = True

@@ -1,0 +1,82 @@
+"""The figures and groupings that every readable report shows."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from afternote.chat import ThreadRef, moment
+from afternote.findings import ROLE_NAMES
+from afternote.outcome import Outcome, Reason, Stage
+from afternote.report import Mode, Report, Result
+
+NOTE_LABEL = re.compile(rf"(?<=[.:!?] )(?:{'|'.join(ROLE_NAMES.values())}):")
+NOTE_TRIMMINGS = re.compile(r"^Resolution Note:|\[AI summary, .*")
+
+_STAGES = {
+    Stage.POSTED: "Threads and alerts read",
+    Stage.ALERT: "PagerDuty alerts",
+    Stage.ANSWERED: "With replies",
+    Stage.DISCUSSED: "With substance",
+    Stage.SETTLED: "Resolved and quiet",
+    Stage.NEEDED: "In need of a note",
+}
+_URGENCY = [Outcome.FAILED, Outcome.HELD, Outcome.WAITING, Outcome.SKIPPED, Outcome.UNCHANGED]
+_DONE = {Mode.WRITE: "written or updated", Mode.DRY_RUN: "previewed", Mode.INDEX_ONLY: "indexed"}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    label: str
+    count: int
+    lost: dict[Reason, int]
+    """The threads that got this far and no further."""
+
+
+def funnel(report: Report) -> list[Step]:
+    """Threads at every step but the last, which counts notes: several threads can share one."""
+    reasons = Counter(result.reason for result in report.results for _ in result.threads)
+    steps = [
+        Step(
+            label,
+            sum(count for reason, count in reasons.items() if reason.reached >= stage),
+            {reason: count for reason, count in reasons.most_common() if reason.reached == stage},
+        )
+        for stage, label in _STAGES.items()
+    ]
+    return [*steps, Step("Notes", len(noted(report)), {})]
+
+
+def noted(report: Report) -> list[Result]:
+    return [result for result in report.results if result.reason.reached is Stage.NOTED]
+
+
+def without_note(report: Report) -> dict[Reason, list[Result]]:
+    """What most needs a person's attention comes first."""
+    groups: dict[Reason, list[Result]] = defaultdict(list)
+    for result in report.results:
+        if result.reason.reached is not Stage.NOTED:
+            groups[result.reason].append(result)
+    return dict(sorted(groups.items(), key=lambda group: (_URGENCY.index(group[0].outcome), -group[0].reached)))
+
+
+def headline(report: Report) -> str:
+    threads = sum(report.outcomes.values())
+    return f"{plural(len(noted(report)), 'note')} {_DONE[report.mode]}, from {plural(threads, 'thread')}"
+
+
+def spending(report: Report) -> str:
+    usage = report.usage
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    return f"{plural(usage.model_calls, 'model call')}, {tokens}, {usage.dollars} ({report.model})"
+
+
+def brief(reason: Reason) -> str:
+    return reason.code.replace("_", " ").replace("pagerduty", "PagerDuty")
+
+
+def place(report: Report, ref: ThreadRef) -> str:
+    return f"#{report.channels.get(ref.channel, ref.channel)}, {moment(ref.ts):%Y-%m-%d %H:%M} UTC"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

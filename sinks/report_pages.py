@@ -1,0 +1,53 @@
+"""The reports for people to read: one self-contained HTML page, or Markdown."""
+
+import re
+from functools import cache
+
+import jinja2
+from markupsafe import Markup, escape
+
+from afternote.findings import ROLE_NAMES
+from afternote.report import Report
+from afternote.transcript import LINE_BREAK
+from sinks import overview
+
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#!$@]|(?<=www)\.|:(?=//)")
+_CODE = re.compile(r"```(.+?)```|`([^`]+)`", re.DOTALL)
+
+
+def render_html(report: Report) -> str:
+    return _templates().get_template("report.html.j2").render(report=report)
+
+
+def render_markdown(report: Report) -> str:
+    return _templates().get_template("report.md.j2").render(report=report)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("sinks"),
+        autoescape=jinja2.select_autoescape(["html.j2"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals.update(overview=overview, role_names=ROLE_NAMES)
+    templates.filters.update(md=_markdown_text, with_code=_with_code, as_note=_as_note)
+    return templates
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _with_code(text: str) -> Markup:
+    """Escaped first, so that the only tags are the ones added here."""
+    html = str(escape(text.replace(LINE_BREAK, "\n")))
+    return Markup(_CODE.sub(lambda code: f"<code>{code[1] or code[2]}</code>", html))  # noqa: S704
+
+
+def _as_note(text: str) -> Markup:
+    html = overview.NOTE_LABEL.sub(r"<b>\g<0></b>", _with_code(text))
+    return Markup(overview.NOTE_TRIMMINGS.sub(r'<span class="trim">\g<0></span>', html))  # noqa: S704

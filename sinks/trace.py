@@ -1,0 +1,46 @@
+"""What a run tells its tracer. This one listens to nothing; `sinks.langfuse` sends it on."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from afternote.transcript import Scrubbed
+from afternote.usage import Usage
+
+Facts = Mapping[str, object]
+"""Ids, counts and scrubbed text."""
+
+
+@dataclass(slots=True)
+class Span:
+    """Filled in by the code inside it, and sent when that ends."""
+
+    output: Facts = field(default_factory=dict)
+    error: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Generation(Span):
+    model: str
+    version: str
+    instructions: str
+    transcript: Scrubbed | None = None
+    usage: Usage = field(default_factory=Usage)
+
+
+class Trace:
+    @contextmanager
+    def run(self, run_id: str, tags: list[str]) -> Iterator[Span]:  # noqa: ARG002
+        yield Span()
+
+    @contextmanager
+    def span(self, name: str, given: Facts | None = None) -> Iterator[Span]:  # noqa: ARG002
+        yield Span()
+
+    @contextmanager
+    def generation(self, call: Generation) -> Iterator[Generation]:
+        yield call
+
+    def close(self) -> str | None:
+        """Gives a warning if the trace may not have arrived."""
+        return None
