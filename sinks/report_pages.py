@@ -49,5 +49,5 @@ def _with_code(text: str) -> Markup:
 
 
 def _as_note(text: str) -> Markup:
-    html = overview.NOTE_LABEL.sub(r"<b>\g<0></b>", _with_code(text))
+    html = overview.NOTE_LABEL.sub(r"<b>\g<0></b>", str(_with_code(text)))
     return Markup(overview.NOTE_TRIMMINGS.sub(r'<span class="trim">\g<0></span>', html))  # noqa: S704

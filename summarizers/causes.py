@@ -52,7 +52,9 @@ def _score(place: int, sentences: Sequence[Sentence]) -> float:
     score = _STATED * sentence.has("states_cause") + sum(bool(hint.search(sentence.as_typed)) for hint in _HINTS)
     answers = any(cue("asks_for_cause").search(before.text) for before in sentences[max(0, place - 2) : place])
     signs = [sentence.words >= _FULL_SENTENCE, answers]
-    doubts = [place == 0, sentence.has("hedges"), sentence.has("all_is_well"), is_recovery(sentence.text)]
+    doubts = [sentence.has("hedges")]
+    if not sentence.has("states_cause"):
+        doubts += [place == 0, sentence.has("all_is_well"), is_recovery(sentence.text)]
     return score + 0.6 * sum(signs) - sum(doubts) - 2 * (is_action(sentence) or _is_plan(sentence))
 
 

@@ -1,0 +1,88 @@
+"""Bedrock's Converse, refusing what Bedrock refuses. Its "model" labels lines by a few keywords."""
+
+import json
+import re
+
+from tests.fakes.server import FakeServer, Reply
+
+ACCESS_KEY = "AKIAFAKEFAKEFAKEFAKE"
+SONNET_46, SONNET_45 = "anthropic.claude-sonnet-4-6", "anthropic.claude-sonnet-4-5-20250929-v1:0"
+OWN_PROFILE = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc123"
+INPUT_TOKENS, OUTPUT_TOKENS = 2000, 200
+_UNSUPPORTED = {"minimum", "maximum", "minLength", "maxLength", "maxItems", "multipleOf"}
+_KEYWORDS = {
+    "timing out": "symptom",
+    "did not help": "failed",
+    "because": "cause",
+    "rolled back": "fix",
+    "OPS-": "todo",
+}
+
+
+def error(status, kind, message="no"):
+    return Reply(status, {"message": message}, {"x-amzn-ErrorType": kind})
+
+
+def transcript(request):
+    return request.json["messages"][-1]["content"][0]["text"]
+
+
+def about(text):
+    return lambda request: text in transcript(request)
+
+
+def findings(*claims, names=()):
+    rows = [{"is": role, "at": at, "text": text} for role, at, text in claims]
+    return json.dumps({"claims": rows, "kind": "change", "verdict": "real", "names": list(names)})
+
+
+def says(text, stop="end_turn", **usage):
+    content = [{"reasoningContent": {"reasoningText": {"text": "Thinking."}}}, {"text": text}]
+    usage = {"inputTokens": INPUT_TOKENS, "outputTokens": OUTPUT_TOKENS, "totalTokens": 2200, **usage}
+    output = {"message": {"role": "assistant", "content": content}}
+    return Reply(body={"output": output, "stopReason": stop, "usage": usage, "metrics": {"latencyMs": 1}})
+
+
+def by_keywords(text):
+    lines = re.findall(r"^\[(\d+)\] U\d+: (.*)$", text, re.MULTILINE)
+    return findings(*((role, [int(n)], said) for n, said in lines for word, role in _KEYWORDS.items() if word in said))
+
+
+class FakeBedrock(FakeServer):
+    @property
+    def transcripts(self):
+        return [transcript(request) for request in self.requests]
+
+    def answer(self, request):
+        signed = re.match(rf"AWS4-HMAC-SHA256 Credential={ACCESS_KEY}/\d+/(\w+)-", request.headers["Authorization"])
+        if not signed:
+            return error(403, "UnrecognizedClientException", "The security token included in the request is invalid.")
+        model = re.fullmatch(r"/model/(.+)/converse", request.path)[1]
+        offered = {f"{where}.{name}" for where in (signed[1], "global") for name in (SONNET_45, SONNET_46)}
+        if model in {SONNET_45, SONNET_46}:
+            return error(
+                400, "ValidationException", f"Invocation of {model} with on-demand throughput isn’t supported."
+            )
+        if model not in {*offered, OWN_PROFILE}:
+            return error(400, "ValidationException", "The provided model identifier is invalid.")
+        if fault := _fault_in(request.json):
+            return error(400, "ValidationException", fault)
+        return says(by_keywords(transcript(request)))
+
+
+def _fault_in(body):
+    if body["messages"][-1]["role"] != "user":
+        return "The conversation must end with a user message."
+    if any(not block["text"].strip() for block in [*body["system"], *body["messages"][-1]["content"]]):
+        return "Text blocks must not be blank."
+    if {"temperature", "topP"} <= body["inferenceConfig"].keys():
+        return "temperature and top_p cannot both be specified."
+    nodes = []
+    text_format = body["outputConfig"]["textFormat"]
+    json.loads(text_format["structure"]["jsonSchema"]["schema"], object_hook=lambda node: nodes.append(node) or node)
+    for node in nodes:
+        if _UNSUPPORTED & node.keys() or (
+            node.get("type") == "object" and node.get("additionalProperties") is not False
+        ):
+            return "The schema uses a feature that structured output lacks."
+    return None

@@ -1,0 +1,57 @@
+"""Langfuse's OTLP receiver."""
+
+import base64
+import gzip
+import json
+from dataclasses import dataclass
+
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from tests.fakes.server import FakeServer, Reply
+
+PUBLIC_KEY, SECRET_KEY = "pk-lf-fake", "sk-lf-fake"
+
+
+@dataclass
+class Span:
+    name: str
+    id: bytes
+    parent: bytes
+    trace: bytes
+    attributes: dict
+
+    def field(self, name):
+        return self.attributes.get(f"langfuse.observation.{name}")
+
+    def json(self, name):
+        return json.loads(self.field(name))
+
+
+class FakeLangfuse(FakeServer):
+    def __init__(self):
+        super().__init__()
+        self.spans = []
+        self.scores = []
+        self.received = b""
+
+    def named(self, name):
+        return [span for span in self.spans if span.name == name]
+
+    def children(self, parent):
+        return sorted((span for span in self.spans if span.parent == parent.id), key=lambda span: span.name)
+
+    def answer(self, request):
+        if (
+            request.headers["Authorization"]
+            != "Basic " + base64.b64encode(f"{PUBLIC_KEY}:{SECRET_KEY}".encode()).decode()
+        ):
+            return Reply(401, {"message": "Invalid credentials"})
+        if request.path != "/api/public/otel/v1/traces" or request.headers["Content-Type"] != "application/x-protobuf":
+            return Reply(404)
+        body = gzip.decompress(request.body) if request.headers["Content-Encoding"] == "gzip" else request.body
+        self.received += body
+        for resource in ExportTraceServiceRequest.FromString(body).resource_spans:
+            for span in (span for scope in resource.scope_spans for span in scope.spans):
+                attributes = {item.key: item.value.string_value for item in span.attributes}
+                self.spans.append(Span(span.name, span.span_id, span.parent_span_id, span.trace_id, attributes))
+        return Reply(200)

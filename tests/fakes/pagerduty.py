@@ -1,0 +1,100 @@
+"""PagerDuty's REST API and its token service."""
+
+import re
+from datetime import UTC, datetime
+
+from tests.fakes.server import FakeServer, Reply
+
+KEY, READ_ONLY_KEY, AUTHOR = "pd-key", "pd-read-only", "oncall-bot@acme.example"
+CLIENT = {"client_id": "pd-client", "client_secret": "pd-client-secret"}
+_PATH = re.compile(r"/incidents/(?P<incident>\w+)(?P<notes>/notes(?:/(?P<note>\w+))?)?")
+
+
+def calls(method, part=""):
+    return lambda request: request.method == method and request.path.startswith("/incidents") and part in request.path
+
+
+def error(status, code, message):
+    return Reply(status, {"error": {"code": code, "message": message, "errors": [message]}})
+
+
+class FakePagerDuty(FakeServer):
+    def __init__(self):
+        super().__init__()
+        self.region = "us"
+        self.app_scopes = {"incidents.read", "incidents.write"}
+        self.tokens = {}
+        self.incidents = {}
+        self.notes = {}
+        self._serial = 0
+
+    def add(self, incident_id, title="checkout-api p99 above 4s", status="resolved", merged_into=None):
+        merge = merged_into and {"type": "merge_resolve_reason", "incident": {"id": merged_into}}
+        self.incidents[incident_id] = {
+            "id": incident_id,
+            "title": title,
+            "status": status,
+            "service": {"type": "service_reference", "summary": "checkout-api"},
+            "resolve_reason": merge,
+            "assignments": None,
+            "last_status_change_by": {"type": "user_reference", "summary": "Teodora Vasquez"},
+        }
+        self.notes.setdefault(incident_id, [])
+
+    def add_note(self, incident_id, content):
+        self._serial += 1
+        note = {"id": f"PN{self._serial:05d}", "content": content, "created_at": datetime.now(UTC).isoformat()}
+        self.notes[incident_id].append(note | {"user": {"type": "user_reference", "summary": "Teodora Vasquez"}})
+        return self.notes[incident_id][-1]
+
+    def texts(self, incident_id):
+        return [note["content"] for note in self.notes[incident_id]]
+
+    @property
+    def writes(self):
+        return [(r.method, r.path) for r in self.requests if r.method != "GET" and r.path != "/oauth/token"]
+
+    def answer(self, request):
+        if request.path == "/oauth/token":
+            return self._token(request)
+        keys = {
+            f"Token token={KEY}": {"incidents.read", "incidents.write"},
+            f"Token token={READ_ONLY_KEY}": {"incidents.read"},
+        }
+        scopes = (keys | self.tokens).get(request.headers["Authorization"])
+        if scopes is None:
+            return Reply(401)
+        if request.headers["Accept"] != "application/vnd.pagerduty+json;version=2":
+            return error(400, 2001, "Invalid Accept header")
+        path = _PATH.fullmatch(request.path)
+        if path is None or path["incident"] not in self.incidents:
+            return error(404, 2100, "Not Found")
+        if request.method != "GET":
+            return self._write(request, path) if "incidents.write" in scopes else error(403, 2010, "Access Denied")
+        notes = {"notes": self.notes[path["incident"]][::-1]}
+        return Reply(body=notes if path["notes"] else {"incident": self.incidents[path["incident"]]})
+
+    def _write(self, request, path):
+        if request.headers["From"] != AUTHOR:
+            return error(400, 1008, "Requester User Not Found")
+        if request.headers["Content-Type"] != "application/json" or not request.json["note"]["content"]:
+            return error(400, 2001, "Invalid Input Provided")
+        content = request.json["note"]["content"]
+        if request.method == "POST" and path["notes"] == "/notes":
+            return Reply(201, {"note": self.add_note(path["incident"], content)})
+        for note in self.notes[path["incident"]]:
+            if request.method == "PUT" and note["id"] == path["note"]:
+                note["content"] = content
+                return Reply(body={"note": note})
+        return error(404, 2100, "Not Found")
+
+    def _token(self, request):
+        form = request.form
+        if request.method != "POST" or form["grant_type"] != "client_credentials" or CLIENT.items() - form.items():
+            return Reply(401, {"error": "invalid_client"})
+        account, *asked = form["scope"].split()
+        if account != f"as_account-{self.region}.acme":
+            return Reply(400, {"error": "invalid_scope"})
+        self._serial += 1
+        granted = self.tokens[f"Bearer token-{self._serial}"] = self.app_scopes.intersection(asked)
+        return Reply(body={"access_token": f"token-{self._serial}", "scope": " ".join([account, *granted])})

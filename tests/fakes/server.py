@@ -1,0 +1,118 @@
+"""A loopback HTTP server that records what arrives and can be told to misbehave."""
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    query: dict
+    headers: Message
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def form(self):
+        return self.query | dict(parse_qsl(self.body.decode()))
+
+
+@dataclass
+class Reply:
+    status: int = 200
+    body: object = b""
+    headers: dict = field(default_factory=dict)
+
+
+HANG_UP = Reply(0)
+
+
+@dataclass
+class Fault:
+    matches: Callable
+    reply: Reply | None
+    times: int
+    takes_effect: bool
+    then: Callable | None
+
+
+class FakeServer:
+    latency = 0.0
+
+    def __init__(self):
+        self.requests = []
+        self.lock = threading.RLock()
+        self._faults = []
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.fake = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def fail(self, matches, reply=None, *, times=10**6, takes_effect=False, then=None):
+        """Answer matching requests with `reply`, or only run `then` before answering as usual."""
+        self._faults.append(Fault(matches, reply, times, takes_effect, then))
+
+    def heal(self):
+        self._faults.clear()
+
+    def answer(self, request):
+        raise NotImplementedError
+
+    def receive(self, request):
+        with self.lock:
+            self.requests.append(request)
+            fault = next((fault for fault in self._faults if fault.times and fault.matches(request)), None)
+            if fault:
+                fault.times -= 1
+        time.sleep(self.latency)
+        if fault and fault.then:
+            fault.then()
+        with self.lock:
+            if fault and fault.reply:
+                if fault.takes_effect:
+                    self.answer(request)
+                return fault.reply
+            return self.answer(request)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def serve(self):
+        url = urlsplit(self.path)
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body)
+        reply = self.server.fake.receive(request)
+        if reply is HANG_UP:
+            return
+        is_json = not isinstance(reply.body, bytes)
+        payload = json.dumps(reply.body).encode() if is_json else reply.body
+        headers = {"Content-Type": "application/json" if is_json else "text/plain", "Content-Length": len(payload)}
+        with suppress(ConnectionError):
+            self.send_response(reply.status)
+            for name, value in (headers | reply.headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(payload)
+
+    do_GET = do_POST = do_PUT = do_DELETE = serve  # noqa: N815
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,102 @@
+"""All the fakes together, and the installed command pointed at them."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.fakes import bedrock, langfuse, pagerduty, slack
+
+COMMAND = str(Path(sys.executable).with_name("afternote"))
+STORY = (
+    "checkout requests are timing out for about 8% of orders",
+    "restarting the pods did not help",
+    "it broke because the v2.31.0 deploy cut the pgbouncer pool to 5",
+    "rolled back to v2.30.4 and latency recovered",
+)
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+    report: dict | None
+
+    @property
+    def logs(self):
+        return [json.loads(line) for line in self.err.splitlines()]
+
+    @property
+    def errors(self):
+        return [line["event"] for line in self.logs if line["level"] == "error"]
+
+    def row(self, key):
+        return next(row for row in self.report["threads"] if key in {row["incident_id"], row["ts"]})
+
+    @property
+    def reasons(self):
+        return {row["incident_id"] or row["ts"]: row["reason_code"] for row in self.report["threads"]}
+
+
+class World:
+    def __init__(self, folder):
+        self.folder = folder
+        self.slack = slack.FakeSlack()
+        self.pagerduty = pagerduty.FakePagerDuty()
+        self.bedrock = bedrock.FakeBedrock()
+        self.langfuse = langfuse.FakeLangfuse()
+        self.ledger = folder / "ledger.sqlite"
+        self.env = {
+            "HOME": str(folder),
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_ENDPOINT_URL": self.bedrock.url,
+            "AWS_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": bedrock.ACCESS_KEY,
+            "AWS_SECRET_ACCESS_KEY": "fake",
+            "SLACK_API_URL": self.slack.url,
+            "SLACK_BOT_TOKEN": slack.TOKEN,
+            "PAGERDUTY_API_URL": self.pagerduty.url,
+            "PAGERDUTY_TOKEN_URL": f"{self.pagerduty.url}/oauth/token",
+            "PAGERDUTY_API_TOKEN": pagerduty.KEY,
+            "PAGERDUTY_FROM_EMAIL": pagerduty.AUTHOR,
+            "AFTERNOTE_CHANNELS": "alerts,#payments",
+            "AFTERNOTE_STATE": str(self.ledger),
+        }
+
+    def close(self):
+        for fake in (self.slack, self.pagerduty, self.bedrock, self.langfuse):
+            fake.close()
+
+    def use_langfuse(self):
+        self.env["LANGFUSE_BASE_URL"] = self.langfuse.url
+        self.env["LANGFUSE_PUBLIC_KEY"], self.env["LANGFUSE_SECRET_KEY"] = langfuse.PUBLIC_KEY, langfuse.SECRET_KEY
+
+    def use_oauth(self):
+        del self.env["PAGERDUTY_API_TOKEN"]
+        self.env |= {f"PAGERDUTY_{name.upper()}": value for name, value in pagerduty.CLIENT.items()}
+        self.env["PAGERDUTY_SUBDOMAIN"] = "acme"
+
+    def incident(self, incident_id, replies=STORY, *, status="resolved", merged_into=None, **card):
+        """An incident, its card and its replies. Gives the card's ts."""
+        self.pagerduty.add(incident_id, card.get("title", "checkout-api p99 above 4s"), status, merged_into)
+        root = self.slack.card(incident_id, **card)
+        for number, text in enumerate(replies):
+            self.slack.reply(root, text, (slack.PRIYA, slack.WILL)[number % 2])
+        return root
+
+    def start(self, *args, env=None, **streams):
+        """A variable set to None in `env` is unset."""
+        variables = {name: value for name, value in (self.env | (env or {})).items() if value is not None}
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        return subprocess.Popen([COMMAND, *map(str, args)], env=variables, cwd=self.folder, text=True, **streams)
+
+    def afternote(self, *args, status=0, **env):
+        report = self.folder / "last-report.json"
+        report.unlink(missing_ok=True)
+        process = self.start(*args, "--report", report, env=env)
+        out, err = process.communicate(timeout=120)
+        assert process.returncode == status, err
+        assert "Traceback" not in out + err
+        return Run(status, out, err, json.loads(report.read_text()) if report.exists() else None)

@@ -1,0 +1,31 @@
+from tests.fakes import slack
+
+NOTES = {
+    "Q1H7KD2M9XW4TB": ["Cause: the v4.18.0 deploy", "Ruled out: redis", "Did not help: restarting", "Fix: rolled back"],
+    "Q2C5RN8VJ3LP6E": ["Cause: the TLS certificate", "`cmctl renew driver-gateway-tls -n fleet`"],
+    "Q0W9ZT4GB7YH2K": ["Cause: the inactive replication slot", "Fix: dropped the slot"],
+    "Q2J6UB3WN9GS7A": ["IAM cleanup deactivated", "instance role"],
+    "Q3P8FL6SA1DU5N": ["Cause: an outage in Tillwren's us-west", "Fix: failed over"],
+    "Q1M4XE7QK5ZC8R": ["`0,5` with a decimal comma", "skipped the bad message"],
+    "Q2Z7NH1PW6BJ3F": ["Cause: marketing sending", "No fix recorded."],
+    "Q0T3YA9HC6VF1D": ["reset CoreDNS from 6 replicas to 2", "Fix: scaled CoreDNS back up"],
+    "Q3B2GV5RE8KM4Y": ["defrost cycle", "`for: 10m`"],
+    "Q1R8SD4LT2NX9W": ["No cause recorded.", "Fix: restarted the pods"],
+    "Q0K5WC8XF4AQ7M": ["30000x30000 TIFF", "Fix: replaced the TIFF"],
+}
+PLANTED = ["Odalys", "Pemberton", "Ingrid", "555-01", "turnip42", "AKIAIOSFODNN7", "203.0.113.24", "Priya", "Thảo"]
+
+
+def test_the_demo_previews_useful_notes_and_heeds_no_setting(world):
+    run = world.afternote("demo", AFTERNOTE_LOOKBACK="nonsense", AFTERNOTE_CHANNELS=slack.SECRET, COLUMNS="2000")
+
+    notes = {row["incident_id"]: row["note"] for row in run.report["threads"] if row["outcome"] == "previewed"}
+    assert {key: [part for part in NOTES[key] if part in note] for key, note in notes.items()} == NOTES
+    assert all(note in run.out and len(note.split()) < 100 for note in notes.values())
+    assert [secret for secret in PLANTED if secret in run.out + str(run.report)] == []
+    assert set(run.reasons.values()) == {
+        *("would_create", "not_pagerduty", "root_deleted", "no_incident", "ambiguous", "no_replies"),
+        *("no_substance", "open", "not_quiet", "own_note", "nothing_found"),
+    }
+    assert world.slack.requests == world.pagerduty.requests == world.bedrock.requests == []
+    assert not world.ledger.exists()
