@@ -11,7 +11,8 @@ from afternote import data
 from filters.english import UNSPACED, WORD, fold, is_common
 
 WORDLIKE = data.words("filters", "names", "wordlike")
-PLAIN = data.words("filters", "names", "plain") | data.words("filters", "names", "technical")
+_EVERYDAY = data.words("filters", "names", "plain")
+PLAIN = _EVERYDAY | data.words("filters", "names", "technical")
 _SPOKEN_TO = data.pattern("filters", "names", "spoken_to")
 _SURELY_ACTS = data.pattern("filters", "names", "surely_acts")
 _ACTS = data.pattern("filters", "names", "acts")
@@ -107,7 +108,7 @@ def _is_full_name(
         return False
     is_marked = joint == "." or (first[0].istitle() and second[0].istitle())
     is_likely = first.span() in found or second.span() in found or any(names.present for names in holders)
-    return (is_marked or is_likely) and not set(pair) <= PLAIN
+    return (is_marked or is_likely) and not set(pair) <= _EVERYDAY
 
 
 def _unspaced_names(word: re.Match[str], known: Sequence[Names]) -> Iterator[tuple[int, int]]:

@@ -68,7 +68,9 @@ def _looks_random(value: str) -> bool:
     """Mixed case that keeps changing. Commit hashes, UUIDs and LongClassNames are left alone."""
     kinds = [(char.isupper(), char.islower()) for char in value if char.isalnum()]
     changes = sum(before != after for before, after in pairwise(kinds))
-    return {(True, False), (False, True)} <= set(kinds) and changes > len(value) * 0.42
+    longest_word = max(map(len, re.findall("[a-z]+", value)), default=0)
+    has_both_cases = longest_word and (True, False) in kinds
+    return bool(has_both_cases) and changes > len(value) * (0.42 if longest_word > 4 else 0.25)  # noqa: PLR2004
 
 
 _TESTS: dict[str | None, Callable[[str], bool]] = {

@@ -40,7 +40,9 @@ def _effect(sentences: Sequence[Sentence]) -> tuple[Role, Sentence]:
         if sentence.has("did_not_help"):
             return Role.FAILED, sentence
         # In the action's own sentence, "rolled back to" and "scaled back up" are no news of recovery.
-        told = sentence.text.partition(", ")[2] if sentence is sentences[0] else sentence.text
+        told = (
+            "".join(re.split(", | and ", sentence.text, maxsplit=1)[1:]) if sentence is sentences[0] else sentence.text
+        )
         if sentence.has("helped") or is_recovery(told):
             return Role.FIX, sentence
     return Role.DID, sentences[0]

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+.PHONY: demo test lint wheel-check pins
+
+demo: .venv/installed
+	@$(BIN)/afternote demo --report demo-report.html
+	@echo "Open demo-report.html to see the evidence behind each note."
+
+test: .venv/installed-dev
+	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+wheel-check: .venv/installed
+	.ci/wheel-check $(BIN)/python
+
+# Needs uv. The pins hold no index address, so they install from any mirror.
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+pins:
+	$(COMPILE) pyproject.toml --output-file requirements.txt
+	$(COMPILE) --group dev --constraint requirements.txt --output-file requirements-dev.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("afternote needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	@echo "Installing into .venv, once."
+	@$(PYTHON) -m venv .venv
+	@$(PIP) install --requirement requirements.txt --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	@$(PIP) install --requirement requirements-dev.txt
+	@touch $@

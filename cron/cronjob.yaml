@@ -1,0 +1,100 @@
+# Change the four lines marked CHANGE, and create the Secret as docs/deploy.md shows.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: afternote
+  annotations:
+    eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/afternote # CHANGE: a role with iam-policy.json
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: afternote-ledger
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests:
+      storage: 1Gi
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: afternote
+spec:
+  schedule: "17 6 * * *"
+  timeZone: Etc/UTC
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 21600
+  successfulJobsHistoryLimit: 3
+  failedJobsHistoryLimit: 3
+  jobTemplate:
+    spec:
+      activeDeadlineSeconds: 3600
+      backoffLimit: 1
+      podFailurePolicy:
+        rules:
+          - action: Ignore # an eviction is not the job's fault
+            onPodConditions:
+              - type: DisruptionTarget
+                status: "True"
+          - action: FailJob # settings or credentials: a retry cannot mend them
+            onExitCodes:
+              containerName: afternote
+              operator: In
+              values: [2]
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: afternote
+        spec:
+          serviceAccountName: afternote
+          restartPolicy: Never
+          enableServiceLinks: false
+          terminationGracePeriodSeconds: 90 # for the incidents in hand to finish
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            fsGroup: 10001
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+            - name: afternote
+              image: registry.example.com/afternote:0.1.0 # CHANGE
+              args: [run]
+              env:
+                - name: AFTERNOTE_CHANNELS
+                  value: alerts # CHANGE
+                - name: AWS_REGION
+                  value: us-east-1 # CHANGE
+                - name: AFTERNOTE_STATE
+                  value: /var/lib/afternote/ledger.sqlite
+                - name: AFTERNOTE_PAUSED
+                  value: "false"
+              envFrom:
+                - secretRef:
+                    name: afternote
+              resources:
+                requests:
+                  cpu: 250m
+                  memory: 256Mi
+                limits:
+                  memory: 1Gi
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities:
+                  drop: [ALL]
+              volumeMounts:
+                - name: ledger
+                  mountPath: /var/lib/afternote
+                - name: tmp
+                  mountPath: /tmp
+          volumes:
+            - name: ledger
+              persistentVolumeClaim:
+                claimName: afternote-ledger
+            - name: tmp
+              emptyDir:
+                sizeLimit: 64Mi

@@ -1,0 +1,72 @@
+from datetime import timedelta
+
+import pytest
+
+from afternote import config
+from afternote.errors import SetupError
+
+
+@pytest.fixture(autouse=True)
+def toml(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "afternote.toml"
+
+
+def problems(env):
+    with pytest.raises(SetupError) as caught:
+        config.load({}, env)
+    return str(caught.value).splitlines()
+
+
+def test_flags_beat_the_environment_which_beats_the_file(toml):
+    toml.write_text('model = "file"\nlookback = "3d"\nquiet_for = "1h 30m"\nchannels = ["a", "#b"]')
+    settings, _ = config.load({"model": "flag", "channels": ()}, {"AFTERNOTE_MODEL": "env", "AFTERNOTE_LOOKBACK": "2w"})
+    assert (settings.model, settings.lookback.days, settings.channels) == ("flag", 14, ("a", "#b"))
+    assert settings.quiet_for == timedelta(minutes=90)
+
+
+def test_a_file_saved_on_windows_and_a_secret_made_with_echo_are_read_as_meant(toml):
+    toml.write_bytes(b'\xef\xbb\xbflookback = "3D"\r\nchannels = "a, b,"\r\n')
+    settings, services = config.load({}, {"SLACK_BOT_TOKEN": "xoxb-1\n", "AFTERNOTE_MAX_NOTES": ""})
+    assert (settings.lookback.days, settings.channels, settings.max_notes) == (3, ("a", "b"), 200)
+    assert services.slack_bot_token.get_secret_value() == "xoxb-1"
+
+
+def test_every_fault_is_reported_at_once_with_its_origin(toml):
+    toml.write_text('lookback = 7\nchanels = "a"\nslack_bot_token = "xoxb-hidden"')
+    env = {"AFTERNOTE_LEASE": "1s", "AFTERNOTE_PAUSE": "1", "AFTERNOTE_PORT": "80", "PAGERDUTY_REGION": "asia"}
+    assert problems(env | {"PAGERDUTY_API_TOKEN": "“hidden”", "LANGFUSE_PUBLIC_KEY": "pk"}) == [
+        "chanels in afternote.toml is not a setting. Did you mean channels?",
+        "slack_bot_token in afternote.toml belongs in the environment. Set SLACK_BOT_TOKEN there.",
+        "AFTERNOTE_PAUSE is not a setting. Did you mean AFTERNOTE_PAUSED?",
+        "LANGFUSE_PUBLIC_KEY is set, so set LANGFUSE_SECRET_KEY too.",
+        "Langfuse's keys are set, so set LANGFUSE_BASE_URL too. No host is assumed for transcripts.",
+        "lookback in afternote.toml cannot be 7: use a number and a unit (s, m, h, d or w), such as 90m or 7d.",
+        "AFTERNOTE_LEASE cannot be '1s': the shortest lease is 5s.",
+        "PAGERDUTY_API_TOKEN is not valid: it holds a space, a quote or a character outside ASCII; paste it again.",
+        "PAGERDUTY_REGION cannot be 'asia': input should be 'us' or 'eu'.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"), [(b"lookback = 7d", "not valid TOML"), ("a = 1".encode("utf-16"), "Save it as UTF-8")]
+)
+def test_an_unreadable_file_is_refused(toml, content, complaint):
+    toml.write_bytes(content)
+    assert complaint in problems({})[0]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("AFTERNOTE_MAX_COST_USD", "nan"),
+        ("AFTERNOTE_MAX_NOTES", "-1"),
+        ("AFTERNOTE_LOOKBACK", "999999w"),
+        ("AFTERNOTE_SLACK_URL", "acme.slack.com"),
+        ("SLACK_API_URL", "http://localhost:port"),
+        ("PAGERDUTY_FROM_EMAIL", "José"),
+    ],
+)
+def test_a_bad_value_names_its_variable(variable, value):
+    [problem] = problems({variable: value})
+    assert problem.startswith(variable)

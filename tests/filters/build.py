@@ -1,0 +1,23 @@
+"""Small records for the filters' tests."""
+
+from afternote.chat import Card, Message, Poster, Root, Thread, ThreadRef
+from afternote.incident import Incident
+from filters.condense import condense, scrubber_for
+from filters.scrub import Scrubber
+
+REF = ThreadRef(channel="C1", ts="1700000000.000000")
+INCIDENT = Incident("Q1", "checkout-api p99 above 4s", "", resolved=True)
+
+
+def thread(*texts):
+    messages = tuple(Message(f"{1700000001 + n}.000000", f"UID{n % 2}", text) for n, text in enumerate(texts))
+    return Thread(
+        Root(REF, Poster.PAGERDUTY, Card(), len(texts), "", only_bots_replied=False), messages, frozenset({"Priya Rao"})
+    )
+
+
+def transcript(*texts, tokens=12_000):
+    """Gives the scrubber too."""
+    threads = [thread(*texts)]
+    scrub = scrubber_for(INCIDENT, threads, Scrubber.for_workspace([]))
+    return condense(INCIDENT, threads, scrub, tokens), scrub

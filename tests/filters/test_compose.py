@@ -1,0 +1,66 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afternote.findings import CheckedClaim, DroppedClaim, Kind, Role, Summary, Verdict
+from afternote.outcome import Reason
+from afternote.tag import read_tag
+from afternote.transcript import Line
+from filters.compose import compose, not_worth_a_note
+from tests.filters.build import REF
+
+EVIDENCE = (Line(2, "U1", "Redis was fine", REF, REF.ts),)
+
+
+def summary(*claims, dropped=()):
+    checked = tuple(CheckedClaim(Role(role), text, EVIDENCE) for role, text in claims)
+    return Summary("", "", checked, tuple(DroppedClaim(role, "", "") for role in dropped), Kind.OTHER, Verdict.REAL, 0)
+
+
+def note(*claims, **rest):
+    return compose(
+        summary(*claims, **rest), incident_id="Q1", revision="0123abcd", workspace_url="https://a.slack.com/"
+    )
+
+
+def body(*claims, **rest):
+    return note(*claims, **rest).text.removeprefix("Resolution Note: ").partition(" [AI summary")[0]
+
+
+def test_code_writes_the_labels_and_the_order():
+    assert body(
+        ("todo", "Add an alert (OPS-1)."),
+        ("state", "latency recovered"),
+        ("fix", "Fix: Rolled back to v2."),
+        ("failed", "Restarting the pods."),
+        ("failed", "`kubectl drain`"),
+        ("ruled_out", "Redis."),
+        ("suspected", "DNS."),
+        ("cause", "The deploy cut the pool."),
+        ("symptom", "checkout-api slowed."),
+    ) == (
+        "checkout-api slowed. Cause: the deploy cut the pool. Ruled out: Redis. Did not help: restarting the pods; "
+        "`kubectl drain`. Fix: rolled back to v2. Latency recovered. To do: add an alert (OPS-1)."
+    )
+
+
+def test_the_note_says_what_is_missing_and_why():
+    assert body(("did", "Restarted it")) == "No cause recorded. No fix recorded. Done: restarted it."
+    assert body(("fix", "Restarted it"), dropped=[Role.CAUSE]) == "No cause verified. Fix: restarted it."
+    assert body(("cause", "a " * 44 + "z"), ("fix", "b " * 45)).endswith("z. For the fix, see the thread.")
+
+
+def test_a_note_needs_a_cause_an_action_or_a_dead_end():
+    assert not_worth_a_note(summary(("symptom", "x"), ("state", "y"), ("todo", "z"))) is Reason.NOTHING_FOUND
+    assert not_worth_a_note(summary(("symptom", "x"), dropped=[Role.FIX])) is Reason.NOTHING_STOOD
+    assert not_worth_a_note(summary(("ruled_out", "x"))) is None
+
+
+@given(st.lists(st.tuples(st.sampled_from(Role), st.integers(1, 45)), min_size=1, max_size=12))
+def test_a_note_is_under_100_words_drops_only_whole_claims_and_keeps_the_cause(shapes):
+    claims = [(role, " ".join([f"w{n}x"] * words)) for n, (role, words) in enumerate(shapes)]
+    draft = note(*claims)
+    assert len(draft.text.split()) < 100
+    assert not read_tag(draft.text, "Q1").edited
+    assert draft.text.endswith("] https://a.slack.com/archives/C1/p1700000000000000")
+    assert all(draft.text.count(f"w{n}x") in {0, words} for n, (_, words) in enumerate(shapes))
+    assert ("Cause:" in draft.text) == any(role is Role.CAUSE for role, _ in shapes)

@@ -1,0 +1,97 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from filters.scrub import Scrubber
+
+DIRECTORY = [
+    *("José Ibáñez", "Priya Rao", "prao42", "Will Okafor", "Mark Long", "Siobhán O'Rourke", "Łukasz Wróbel"),
+    *(
+        "Cassandra Jenkins",
+        "Ruby Page",
+        "Grace Park",
+        "Max Power",
+        "Zhiwei (out until Monday)",
+        "田中 太郎",
+        "Test User",
+    ),
+]
+scrub = Scrubber.for_workspace(DIRECTORY).among(["Benjamin Achterberg"])
+# In pieces, so that secret scanners do not take this file for a leak.
+GITHUB, SLACK, JWT = (
+    "ghp" + "_a1B2c3D4e5F6g7H8i9J0",
+    "xoxb" + "-1234-5678-abcdEFGH",
+    "eyJ" + "hbGciOiJ9.eyJzdWIiOiIx.c2ln",
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("José Ibáñez and jose ibanez and IBANEZ", "[person] and [person] and [person]"),
+        ("priya's branch priya/fix-pool in /home/prao42", "[person]'s branch [person]/fix-pool in /home/[person]"),
+        ("orourke, O’Rourke, lukasz, zhiwei", "[person], [person], [person], [person]"),
+        ("ben did it", "[person] did it"),
+        ("thanks Will! ask mark, or Grace", "thanks [person]! ask [person], or [person]"),
+        (
+            "Will restarted it. Mark Long agrees, will.okafor too",
+            "[person] restarted it. [person] agrees, [person] too",
+        ),
+        ("Cassandra Jenkins is on it", "[person] is on it"),
+        ("田中さんが再起動", "[person]さんが再起動"),
+        ("Pri\u200bya and Ｐｒｉｙａ", "[person] and [person]"),
+        ("<@U0NOBODY>, @someone.else @here U012ABCDEF", "[person], [person] [team] [person]"),
+        ("customer Odalys Pemberton and Marguerite in support", "customer [person] and [person] in support"),
+        ("a.b+c@mail.example.co.uk, x%40y.example", "[email], [email]"),
+        ("+44 20 7946 0958, (415) 555-0142, 628.555.0173", "[phone], [phone], [phone]"),
+        ("call me on 4155550142", "call me on [phone]"),
+        ("4111 1111 1111 1111 GB82 WEST 1234 5698 7654 32 078-05-1120", "[card] [bank account] [national id]"),
+        ("from 203.0.113.24 and 2001:db8::1.", "from [ip] and [ip]."),
+        (f"AKIAIOSFODNN7EXAMPLE {GITHUB} {SLACK} {JWT}", "[secret] [secret] [secret] [secret]"),
+        ("key wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "key [secret]"),
+        ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\nabc", "[secret]"),
+        ("postgres://app:p@ss:w0rd@db-1.internal:5432/x?y=1.", "[link: db-1.internal]."),
+        (
+            "see hooks.example.com/T0/B0/xyz and www.evil.example",
+            "see [link: hooks.example.com] and [link: evil.example]",
+        ),
+        ('DB_PASSWORD=hunter2 {"api_key": "a b c"}', 'DB_PASSWORD=[secret] {"api_key": [secret]}'),
+        (
+            "the password is swordfish, Authorization: Bearer abc123def456",
+            "the password is [secret], Authorization: Bearer [secret]",
+        ),
+        ("mysql -u root -ps3cret, curl -u me:pw123", "mysql -u root -p[secret] curl -u me:[secret]"),
+    ],
+)
+def test_personal_data_and_secrets_become_placeholders(text, expected):
+    assert scrub(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Will restart the pods, then mark as resolved. i will page you",
+        "Jenkins says Cassandra is down, and the Ruby workers with it",
+        "Grace period is too long, max connections is 100, test user created",
+        "10.4.1.9:41022 172.16.0.1 127.0.0.1 8.8.8.8 orders-db-1.prod.internal",
+        "v2.31.0, version 1.2.3.4, ORA-00054, OPS-1182, exit 137, 2026-11-09 23:59:59 +0000",
+        "offset 8821340712 pid 4194304 at 1794244475657, 100 200 3000 rows",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b, pod 123e4567-e89b-12d3-a456-426614174000",
+        "AbstractSingletonProxyFactoryBeanDefinitionReader threw at orders.placed-7@88213407",
+        "the password is wrong, the token expired, password rotation failed, max_tokens=4096, TOKEN=$CI_TOKEN",
+        "npm i @types/node, image nginx@sha256, the secret is tls-cert-2024, basic auth",
+    ],
+)
+def test_engineering_stays(text):
+    assert scrub(text) == text
+
+
+def test_names_that_the_model_saw_go_too():
+    again = scrub.among([], ["UID"]).without(["Oyelaran Fox", "U1", "[person]", ""])
+    assert again("U1: oyelaran told [person] and Oyelaran Fox") == "U1: [person] told [person] and [person]"
+
+
+@given(st.lists(st.sampled_from(["priya", "Rao", "a@b.example", " ", "\n", ", ", "(", "`", "*", "é", "'s", "/", "—"])))
+def test_no_punctuation_hides_a_name(pieces):
+    text = "".join(piece if len(piece) < 3 else f"|{piece}|" for piece in pieces)
+    assert not any(private in scrub(text) for private in ("priya", "a@b"))
