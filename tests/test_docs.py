@@ -1,0 +1,26 @@
+"""The manual keeps up with the code."""
+
+from pathlib import Path
+
+from afternote.outcome import Reason
+from afternote.settings import Services, Settings
+from jobs.cli import main
+
+TOP = Path(__file__).parents[1]
+
+
+def test_the_reference_has_every_command_flag_setting_and_reason():
+    reference = (TOP / "docs" / "reference.md").read_text()
+    names = [
+        *(f"afternote {name}" for name in main.commands),
+        *(option.opts[0] for command in main.commands.values() for option in command.params),
+        *(f"AFTERNOTE_{name.upper()}`" for name in Settings.model_fields),
+        *(f"{name.upper()}`" for name in Services.model_fields),
+        *(f"{reason.code}`" for reason in Reason),
+    ]
+    assert [name for name in names if f"`{name}" not in reference] == []
+
+
+def test_the_note_in_the_readme_is_one_that_the_demo_prints(world):
+    [quoted] = [line[2:] for line in (TOP / "README.md").read_text().splitlines() if line.startswith("> ")]
+    assert quoted in [row["note"] for row in world.afternote("demo").report["threads"]]
