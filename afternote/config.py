@@ -13,6 +13,7 @@ from afternote.settings import Services, Settings
 
 _PREFIX = "AFTERNOTE_"
 _DEFAULT_FILE = Path("afternote.toml")
+_ONLY_FLAGS = ("dry-run", "index-only")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 _TOGETHER = (
@@ -73,6 +74,9 @@ def _misspelt(in_file: Mapping[str, _Given], env: Mapping[str, str]) -> Iterator
             close = difflib.get_close_matches(key.lower(), known, n=1)
             hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(known)}."
             yield f"{in_file[key].origin} is not a setting. {hint}"
+    for flag in _ONLY_FLAGS:
+        if (variable := _PREFIX + flag.upper().replace("-", "_")) in env:
+            yield f"{variable} is not a setting, and would not stop the writes. Pass --{flag}."
     for variable in env:
         name = variable.removeprefix(_PREFIX).lower()
         # Only near misses count: Kubernetes sets AFTERNOTE_PORT and the like for a Service of that name.

@@ -20,6 +20,8 @@ class Role(StrEnum):
     TODO = auto()
 
 
+DEEDS = frozenset({Role.FIX, Role.FAILED, Role.DID})
+
 ROLE_NAMES = {
     Role.SYMPTOM: "Symptom",
     Role.CAUSE: "Cause",
@@ -94,6 +96,8 @@ class Summary:
     kind: Kind
     verdict: Verdict
     omitted_messages: int
+    in_english: bool
+    proposed: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,5 +17,6 @@ class Incident:
     resolved: bool
     notes: tuple[Note, ...] = ()
     """Oldest first."""
+    all_notes_listed: bool = True
     merged_into: str | None = None
     names: frozenset[str] = field(default=frozenset(), repr=False)

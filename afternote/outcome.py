@@ -45,7 +45,7 @@ class Reason(Enum):
     NOTE_EDITED = Outcome.SKIPPED, Stage.SETTLED, "A person edited the note, so it stays as they left it"
     NOTE_DELETED = Outcome.SKIPPED, Stage.SETTLED, "The note was deleted, so it is not written again"
     UP_TO_DATE = Outcome.UNCHANGED, Stage.SETTLED, "The note is up to date"
-    OLDER_READING = Outcome.UNCHANGED, Stage.SETTLED, "The note is newer than this export"
+    OLDER_READING = Outcome.UNCHANGED, Stage.SETTLED, "The note was made from messages that this run cannot see"
     ALREADY_INDEXED = Outcome.UNCHANGED, Stage.SETTLED, "Already summarized in the ledger"
     BACKFILLED = Outcome.UNCHANGED, Stage.SETTLED, "An earlier backfill finished this thread"
     LEASED = Outcome.WAITING, Stage.NEEDED, "Another run holds the lease on this incident"

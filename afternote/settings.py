@@ -37,6 +37,19 @@ def _items(value: object) -> object:
     return tuple(dict.fromkeys(item for part in parts for item in re.findall(r"[^,\s]+", str(part))))
 
 
+def _patterns(value: object) -> object:
+    """A list in the file, or one to a line in the environment: a pattern may hold commas."""
+    patterns = [str(item) for item in value] if isinstance(value, list) else str(value).splitlines()
+    for pattern in filter(None, patterns):
+        try:
+            matches_nothing = re.fullmatch(pattern, "")
+        except re.error as error:
+            raise ValueError(f"{pattern} is not a regular expression ({error})") from None
+        if matches_nothing:
+            raise ValueError(f"{pattern} matches empty text, so it would match everywhere")
+    return tuple(filter(None, patterns))
+
+
 def _url(value: str) -> str:
     parts = urlsplit(value)
     if parts.scheme not in {"http", "https"} or not parts.hostname or parts.port == 0 or " " in value:
@@ -90,6 +103,8 @@ class Services(BaseModel):
     pagerduty_token_url: Url = "https://identity.pagerduty.com/oauth/token"  # noqa: S105 - an address
     aws_region: str | None = None
     aws_bearer_token_bedrock: Secret | None = None
+    openai_base_url: Url | None = None
+    openai_api_key: Secret | None = None
     langfuse_public_key: Secret | None = None
     langfuse_secret_key: Secret | None = None
     langfuse_base_url: Url | None = None
@@ -115,6 +130,8 @@ class Settings(BaseModel):
     paused: bool = False
     workers: int = Field(default=10, ge=1, le=64)
     transcript_tokens: int = Field(default=12_000, ge=1_000, le=150_000)
+    keep_words: Items = ()
+    scrub_patterns: Annotated[tuple[str, ...], BeforeValidator(_patterns)] = ()
     trace_transcripts: bool = True
     price_input: Dollars | None = None
     price_output: Dollars | None = None

@@ -27,7 +27,7 @@ class Transcript:
 
     lines: tuple[Line, ...]
     omitted: int = 0
-    """Messages cut from the middle to fit the token budget."""
+    """Messages left out or cut short to fit the token budget."""
 
     def render(self) -> Scrubbed:
         return Scrubbed("\n".join(f"[{line.number}] {line.speaker}: {line.text}" for line in self.lines))

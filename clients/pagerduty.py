@@ -35,6 +35,7 @@ class PagerDutyClient:
         self._region = services.pagerduty_region
         self._author = services.pagerduty_from_email or ""
         self._pacer = Pacer(stop, per_minute=900)
+        self._answers: dict[str, set[int]] = {"GET": set(), "POST": set(), "PUT": set()}
         self._http = httpx2.Client(
             base_url=services.pagerduty_api_url or _URLS[self._region],
             headers={"Accept": "application/vnd.pagerduty+json;version=2", "User-Agent": "afternote"},
@@ -53,12 +54,26 @@ class PagerDutyClient:
     def update_note(self, incident_id: str, note_id: str, content: str, fence: Fence) -> None:
         self._call("PUT", _path(incident_id, "notes", note_id), {"note": {"content": content}}, fence)
 
+    def lack_of_access(self) -> SetupError | None:
+        """One 403 may be a private team's incident, and must stop no other. Nothing but 403 is the credential."""
+        variables, reads = self._credentials.variables, self._answers["GET"]
+        writes = self._answers["POST"] | self._answers["PUT"]
+        if HTTPStatus.FORBIDDEN in reads and HTTPStatus.OK not in reads:
+            return SetupError(f"PagerDuty let {variables} read no incident (HTTP 403). Give it access to their teams.")
+        if HTTPStatus.FORBIDDEN in self._answers["POST"] and HTTPStatus.OK not in writes:
+            return SetupError(
+                f"PagerDuty let {variables} add no note (HTTP 403). Use credentials that are not read-only, "
+                "and a PAGERDUTY_FROM_EMAIL whose user may respond to these incidents."
+            )
+        return None
+
     def _call(self, method: str, path: str, body: Json | None = None, fence: Fence | None = None) -> Json:
         def attempt() -> Json:
             header = self._credentials.header()
             reply = self._send(method, path, header, body, fence)
             if reply.status_code == HTTPStatus.UNAUTHORIZED and self._credentials.renew(header):
                 reply = self._send(method, path, self._credentials.header(), body, fence)
+            self._answers[method].add(HTTPStatus.OK if reply.is_success else reply.status_code)
             if not reply.is_success:
                 raise self._explain(method, reply)
             return _json(reply)
@@ -95,11 +110,6 @@ class PagerDutyClient:
             return SetupError(
                 f"PagerDuty rejected {variables} ({said}). Check it, and that "
                 f"PAGERDUTY_REGION ({self._region}) is the account's region."
-            )
-        if status == HTTPStatus.FORBIDDEN and method == "POST":
-            return SetupError(
-                f"PagerDuty does not let {variables} add notes ({said}). Use credentials that are not "
-                "read-only, and a PAGERDUTY_FROM_EMAIL whose user may respond to incidents."
             )
         return GoneError(message) if status == HTTPStatus.NOT_FOUND else RefusedError(message)
 

@@ -85,7 +85,7 @@ def _explain(method: str, error: SlackApiError) -> AfternoteError:
     if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS or code == "ratelimited":
         headers = {name.lower(): value for name, value in reply.headers.items()}
         return ThrottledError(f"Slack: {method} is still rate limited.", headers.get("retry-after"))
-    if code in _REJECTED:
+    if code in _REJECTED or (method == "auth.test" and code.isidentifier() and code not in _TRANSIENT):
         return SetupError(f"Slack rejected SLACK_BOT_TOKEN ({code}). Copy it again from the app's OAuth page.")
     if code == "missing_scope":
         return MissingScopeError(

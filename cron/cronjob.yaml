@@ -70,8 +70,6 @@ spec:
                   value: us-east-1 # CHANGE
                 - name: AFTERNOTE_STATE
                   value: /var/lib/afternote/ledger.sqlite
-                - name: AFTERNOTE_PAUSED
-                  value: "false"
               envFrom:
                 - secretRef:
                     name: afternote

@@ -10,10 +10,11 @@ from filters.english import UNSPACED, fold
 _SMALL_TALK = data.words("filters", "chatter", "small_talk")
 _THIN = _SMALL_TALK | data.words("filters", "chatter", "thin")
 _TELLING = data.pattern("filters", "chatter", "telling")
+_REPORTS = data.pattern("filters", "chatter", "reports")
+_HANDOVER = data.pattern("filters", "chatter", "handover")
 _ROTA = data.pattern("filters", "chatter", "rota")
 
-EMOJI = re.compile(r"(?<![^\W_]):[a-z0-9_+'-]{1,60}:(?![^\W_])")
-_NOISE = re.compile(rf"{EMOJI.pattern}|<@\w+>|(?<!\w)@\w+|\+1\b")
+_NOISE = re.compile(r":[a-z+-][a-z0-9_+'-]{0,60}:|<@\w+>|(?<!\w)@\w+|\+1\b")
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _CLAUSE = re.compile(r"[^.!?,;\n]+[.!?,;\n]*")
 
@@ -23,12 +24,14 @@ def name_words(thread: Thread) -> frozenset[str]:
 
 
 def is_chatter(text: str, names: AbstractSet[str]) -> bool:
-    return all(word in _SMALL_TALK or word in names for word in _words(text))
+    return all(word in _SMALL_TALK or word in names for word in _words(text)) and not _REPORTS.search(text)
 
 
 def has_substance(text: str, names: AbstractSet[str]) -> bool:
     """Generous: a needless model call costs a cent, and a missed cause costs the note."""
-    statements = [clause for clause in _CLAUSE.findall(text) if "?" not in clause and not _ROTA.search(clause)]
+    statements = [
+        _HANDOVER.sub("", clause) for clause in _CLAUSE.findall(text) if "?" not in clause and not _ROTA.search(clause)
+    ]
     content = [word for word in _words(" ".join(statements)) if word not in _THIN and word not in names]
     unspaced = sum(len(run) for word in content for run in UNSPACED.findall(word))
     return len(content) > 1 or unspaced > 7 or any(_TELLING.fullmatch(word) for word in content)  # noqa: PLR2004

@@ -57,6 +57,8 @@ def leave_alone(incident: Incident, reading: Reading, written: Written) -> Reaso
         return Reason.NOTE_EDITED
     if any(not tags[note.id] and _is_an_answer(note, incident.title) for note in incident.notes):
         return Reason.OWN_NOTE
+    if not ours and not incident.all_notes_listed:
+        return Reason.UP_TO_DATE if written.gist == reading.gist else None
     if not ours:
         return Reason.NOTE_DELETED if written.note_id else None
 
@@ -64,9 +66,12 @@ def leave_alone(incident: Incident, reading: Reading, written: Written) -> Reaso
     remembered = written if written.revision == revision else Written()
     if revision == reading.revision or remembered.gist == reading.gist:
         return Reason.UP_TO_DATE
-    # An export may be of any age, so it must show that it goes beyond what the note was made from.
-    goes_beyond = revision in reading.earlier or reading.newest_ts > (remembered.newest_ts or reading.newest_ts)
-    return None if reading.live or goes_beyond else Reason.OLDER_READING
+    if revision in reading.earlier:
+        return None
+    # The threads have not simply grown. Only a ledger that knows the note's threads can tell an edited message
+    # from a narrower reading, and an export, which may be of any age, must also be newer.
+    is_current = remembered.newest_ts is not None and (reading.live or reading.newest_ts > remembered.newest_ts)
+    return None if is_current else Reason.OLDER_READING
 
 
 def _is_an_answer(note: Note, title: str) -> bool:

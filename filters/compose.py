@@ -18,7 +18,8 @@ _IMPORTANCE = (
     *(Role.STATE, Role.RULED_OUT, Role.DID, Role.TODO),
 )
 _WORTH_A_NOTE = set(Role) - {Role.SYMPTOM, Role.STATE, Role.TODO}
-_ESSENTIAL = (Role.CAUSE, Role.FIX)
+_ESSENTIAL = {Role.CAUSE: Role.SUSPECTED, Role.FIX: Role.DID}
+"""Each with its weaker form."""
 _OWN_LABEL = re.compile(rf"^(?:root cause|{'|'.join(ROLE_NAMES.values())}): +(?=\S)", re.IGNORECASE)
 _NEVER_A_NAME = re.compile(r"(?:The|An?|One|Some|Someone|All|No|It|Its|We|Our|This|That|Add|Set|Ran|\w{3,}(?:ed|ing))$")
 
@@ -29,6 +30,11 @@ def not_worth_a_note(summary: Summary) -> Reason | None:
     return (
         Reason.NOTHING_STOOD if any(claim.role in _WORTH_A_NOTE for claim in summary.dropped) else Reason.NOTHING_FOUND
     )
+
+
+def why_not(summary: Summary) -> str:
+    """The checks' objections to the claims that would have made a note."""
+    return " ".join(dict.fromkeys(claim.why for claim in summary.dropped if claim.role in _WORTH_A_NOTE))
 
 
 def compose(summary: Summary, *, incident_id: str, revision: str, workspace_url: str | None) -> Draft:
@@ -51,14 +57,19 @@ def compose(summary: Summary, *, incident_id: str, revision: str, workspace_url:
 
 
 def _by_importance(claims: Sequence[CheckedClaim]) -> list[CheckedClaim]:
-    """The first of each role before the second of any. A guess is of no use beside the cause."""
+    """The first of each role before the second of any. With no fix, what was done takes its place."""
+    # A guess is of no use beside the cause.
     has_cause = any(claim.role is Role.CAUSE for claim in claims)
-    ranked = [
-        (place, _IMPORTANCE.index(role), claim)
-        for role in _IMPORTANCE
-        for place, claim in enumerate(claim for claim in claims if claim.role is role)
-        if not (has_cause and role is Role.SUSPECTED)
-    ]
+    ranked: list[tuple[int, int, CheckedClaim]] = []
+    has_fix = any(claim.role is Role.FIX for claim in claims)
+    order = (
+        _IMPORTANCE if has_fix else (Role.CAUSE, Role.DID, *(role for role in _IMPORTANCE[1:] if role is not Role.DID))
+    )
+    for importance, role in enumerate(order):
+        group = [claim for claim in claims if claim.role is role and not (has_cause and role is Role.SUSPECTED)]
+        if role is Role.STATE:
+            group.sort(key=lambda claim: claim.evidence[-1].number, reverse=True)
+        ranked += [(place, importance, claim) for place, claim in enumerate(group)]
     return [claim for *_, claim in sorted(ranked, key=lambda item: item[:2])]
 
 
@@ -76,7 +87,9 @@ def _sentences(claims: Sequence[CheckedClaim], summary: Summary) -> Iterator[str
 def _absence(role: Role, summary: Summary) -> str:
     if any(claim.role is role for claim in summary.claims):
         return f"For the {role}, see the thread."
-    return f"No {role} verified." if any(claim.role is role for claim in summary.dropped) else f"No {role} recorded."
+    was_proposed = any(claim.role is role for claim in summary.dropped)
+    has_weaker = any(claim.role is _ESSENTIAL[role] for claim in summary.claims)
+    return f"No {role} confirmed." if was_proposed or has_weaker else f"No {role} recorded."
 
 
 def _opening(text: str) -> str:

@@ -7,9 +7,10 @@ from itertools import accumulate
 from afternote.chat import Message, Thread, ThreadRef
 from afternote.incident import Incident
 from afternote.transcript import ALERT, LINE_BREAK, Line, Scrubbed, Transcript, estimate_tokens
-from filters.chatter import EMOJI, is_chatter, name_words
+from filters.chatter import is_chatter, name_words
 from filters.logs import clip, shorten_logs
 from filters.scrub import Scrubber
+from filters.terms import is_english
 
 _LONGEST_TITLE = 300
 _TOKENS_FOR_A_LABEL = 5
@@ -17,7 +18,9 @@ _TOKENS_FOR_A_LABEL = 5
 
 def scrubber_for(incident: Incident, threads: Sequence[Thread], workspace: Scrubber) -> Scrubber:
     names = incident.names.union(*(thread.names for thread in threads))
-    return workspace.among(names, (message.author for _, message in _said(threads)))
+    messages = [message for _, message in _said(threads)]
+    in_english = is_english(" ".join(message.text for message in messages))
+    return replace(workspace, in_english=in_english).among(names, (message.author for message in messages))
 
 
 def one_line(text: str, scrub: Scrubber) -> Scrubbed:
@@ -28,17 +31,18 @@ def condense(incident: Incident, threads: Sequence[Thread], scrub: Scrubber, tok
     heading = f"{incident.title} ({incident.service})" if incident.service else incident.title
     first = threads[0].root.ref
     lines = [Line(0, ALERT, one_line(heading, scrub), first, first.ts)]
+    clipped = 0
     for ref, message in _said(threads):
         # Scrubbed before it is cut: half a secret matches no pattern.
-        text = shorten_logs(EMOJI.sub("", scrub(message.text)))
+        text = shorten_logs(scrub(message.text))
         flat = LINE_BREAK.join(" ".join(row.split()) for row in text.splitlines() if row.strip())
-        lines.append(Line(0, scrub.aliases[message.author], Scrubbed(_within(flat, tokens // 2)), ref, message.ts))
+        fitted = _within(flat, tokens // 2)
+        clipped += fitted != flat
+        lines.append(Line(0, scrub.aliases[message.author], Scrubbed(fitted), ref, message.ts))
     kept = _fit(lines, tokens)
-    return Transcript(tuple(replace(line, number=n) for n, line in enumerate(kept, 1)), len(lines) - len(kept))
-
-
-def rescrub(transcript: Transcript, scrub: Scrubber) -> Transcript:
-    return replace(transcript, lines=tuple(replace(line, text=scrub(line.text)) for line in transcript.lines))
+    return Transcript(
+        tuple(replace(line, number=n) for n, line in enumerate(kept, 1)), len(lines) - len(kept) + clipped
+    )
 
 
 def _said(threads: Sequence[Thread]) -> list[tuple[ThreadRef, Message]]:

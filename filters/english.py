@@ -7,11 +7,14 @@ from functools import lru_cache
 import wordfreq
 
 WORD = re.compile(r"[^\W\d_]+(?:['’](?![sS]\b)[^\W\d_]+)*")
-PLACEHOLDER = re.compile(r"\[(?:person|team|email|phone|secret|card|bank account|national id|ip|link)[\]:]")
+PLACEHOLDER = re.compile(
+    r"\[(?:person|team|email|phone|secret|card|bank account|national id|ip|address|removed|link)[\]:]"
+)
 """Of `[link: host]` it matches only the label, since the host is still the thread's text."""
 UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f]+")
 """Scripts in which a run of letters is more than one word."""
 
+_EMOJI = re.compile(r"(?P<code>`[^`]{0,400}`)|(?<![^\s(])(?::[a-z0-9_+'-]{1,60}:){1,20}(?![^\s.,!?)])")
 _ENDINGS = (
     "ing",
     "ed",
@@ -50,7 +53,7 @@ def is_dictionary_word(word: str) -> bool:
     """Word counts do not tell "walker" from Walker, but only a word is inflected, or very frequent."""
     frequencies = wordfreq.get_frequency_dict("en", wordlist="small")
     if word not in frequencies:
-        return False
+        return word.endswith(_ENDINGS) or any(is_dictionary_word(base) for base in _bases(word) if base in frequencies)
     stem = word.removesuffix("e")
     forms = [
         f"{stem}ing",
@@ -64,3 +67,12 @@ def is_dictionary_word(word: str) -> bool:
     has_plural = frequencies.get(f"{word}s", 0) > frequencies[word] / 12
     is_plural = word.endswith("s") and frequencies.get(word[:-1], 0) > frequencies[word] / 2
     return is_inflected or has_plural or is_plural or frequencies[word] > _VERY_FREQUENT
+
+
+def _bases(word: str) -> list[str]:
+    return [word.removesuffix(ending) for ending in ("s", "es", "r", "er") if word.endswith(ending)]
+
+
+def without_emoji(text: str) -> str:
+    """Only where Slack would draw one: `[[:space:]]` and cache::v2:: are not emoji."""
+    return _EMOJI.sub(lambda match: match["code"] or "", text)

@@ -9,6 +9,9 @@ _SYSTEM_PARTS = data.words("filters", "literals", "system_parts")
 _ABBREVIATIONS = data.words("filters", "literals", "abbreviations")
 _SPELT_OUT: dict[str, str] = data.table("filters", "literals")["numbers"]
 
+_ENGLISH_COMPOUND = re.compile(
+    r"^(?:per|non|post|pre|re|cross|multi|single|in|on|off)-|-(?:side|wide|level|only|based|\w+ed|\w+ing)$"
+)
 _CODE = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[._-]+|,(?=\d{3}\b))[A-Za-z0-9]+)*")
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:,\d{3}\b)*(?:\.\d+)*")
@@ -34,7 +37,9 @@ def unsupported(claim: str, evidence: str) -> Iterator[str]:
 
 def _is_identifier(token: str) -> bool:
     word = token.lower()
-    names_a_system = "-" in word and not _SYSTEM_PARTS.isdisjoint(word.split("-"))
+    names_a_system = (
+        "-" in word and not _ENGLISH_COMPOUND.search(word) and not _SYSTEM_PARTS.isdisjoint(word.split("-"))
+    )
     has_marks = re.search(r"[\d._]", word) and word not in _ABBREVIATIONS
     return bool(has_marks or names_a_system or re.search(r"[a-z]{2}[A-Z][a-z]", token))
 

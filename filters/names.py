@@ -8,19 +8,24 @@ from itertools import pairwise
 import nicknames
 
 from afternote import data
-from filters.english import UNSPACED, WORD, fold, is_common
+from filters.english import UNSPACED, WORD, fold, is_common, is_dictionary_word
 
 WORDLIKE = data.words("filters", "names", "wordlike")
 _EVERYDAY = data.words("filters", "names", "plain")
 PLAIN = _EVERYDAY | data.words("filters", "names", "technical")
+_STARTS_PHRASES = data.words("filters", "names", "starts_phrases")
 _SPOKEN_TO = data.pattern("filters", "names", "spoken_to")
+_CREDITS = data.pattern("filters", "names", "credits")
 _SURELY_ACTS = data.pattern("filters", "names", "surely_acts")
 _ACTS = data.pattern("filters", "names", "acts")
 
 _STATUS = re.compile(r"[(\[|:].*| [-–—/] .*", re.DOTALL)
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n⏎])[\s*_\"'(•>-]*$")
+_ENDS_CLAUSE = re.compile(r"[,.!?]|$")
+_PET_ENDINGS = ("", *data.words("filters", "names", "pet_endings"))
 _REACH = 32
 _SHORT = 2
+_LONGEST_ABBREVIATION = 4
 _LONGEST_UNSPACED = 8
 
 
@@ -32,21 +37,33 @@ class Names:
         self.given: set[str] = set()
         self.pairs: set[tuple[str, str]] = set()
         self.unspaced: set[str] = set()
+        self.pet_names: set[str] = set()
         for name in names:
             # A display name often carries a status: "Ingrid (Tillwren)", "Priya | out until Monday".
             bare = _STATUS.sub("", name) or name
             parts = [fold(word) for word in WORD.findall(bare) if len(word) > 1]
             self.words.update(parts, (part.replace("'", "") for part in parts))
-            if len(parts) > 1:
+            if len(parts) > 1 or (parts and not is_dictionary_word(parts[0])):
                 self.given.add(parts[0])
+            if len(parts) > 1:
                 self.pairs.update(pairwise(parts), [(parts[0], parts[-1]), (parts[-1], parts[0])])
-                self.words.add(parts[0] + parts[-1])
+                first, last = parts[0], parts[-1]
+                run_together = {first + last, first + parts[1], first[0] + last, first + last[0]}
+                self.words.update(word for word in run_together if not is_common(word))
             runs = UNSPACED.findall(bare)
             self.unspaced.update(run for run in [*runs, "".join(runs)] if len(run) > 1)
         if present:
+            self.pet_names = {pet for name in self.given for pet in _pet_names(name)}
             short = {nickname for name in self.given for nickname in _nicknamer().nicknames_of(name)}
             self.words |= short
             self.given |= short
+
+
+def _pet_names(name: str) -> Iterator[str]:
+    """Lachlan is lachie, Thandiwe thandi and Oluwaseun seun, and no list has them all."""
+    for cut in range(_SHORT + 1, len(name) + 1):
+        yield from (name[:cut] + ending for ending in _PET_ENDINGS)
+    yield from (name[cut:] for cut in range(1, len(name) - _SHORT - 1) if not is_common(name[cut:]))
 
 
 def members(words: Sequence[re.Match[str]], known: Sequence[Names]) -> set[tuple[int, int]]:
@@ -71,12 +88,37 @@ def _is_name(match: re.Match[str], known: Sequence[Names]) -> bool:
     word = fold(match[0])
     holders = [names for names in known if word in names.words]
     if not holders:
-        return False
+        return any(word in names.pet_names for names in known) and _is_pet_name(match, word)
     plain = word in PLAIN or len(word) <= _SHORT
     given = any(word in names.given for names in holders)
-    if not plain and word not in WORDLIKE and (given or not is_common(word)):
+    present = any(names.present for names in holders)
+    if not plain and word not in WORDLIKE:
+        if given or not (is_common(word) or is_dictionary_word(word) or _is_abbreviation(match[0])):
+            return True
+        if is_dictionary_word(word) and not present:
+            return _is_used_as_surname(match)
+    return _is_used_as_name(match, plain=plain, given=given, present=present)
+
+
+def _is_abbreviation(text: str) -> bool:
+    return text.isupper() and len(text) <= _LONGEST_ABBREVIATION
+
+
+def _is_used_as_surname(match: re.Match[str]) -> bool:
+    """In a large workspace most nouns are somebody's surname, and engineers capitalise nouns: Pods, Operator."""
+    before, after = surroundings(match)
+    is_credited = _CREDITS.search(before) and not re.match(r" [A-Z]", after)
+    return match[0].istitle() and bool(_SPOKEN_TO.search(before) or _SURELY_ACTS.match(after) or is_credited)
+
+
+def _is_pet_name(match: re.Match[str], word: str) -> bool:
+    """These are only guessed at, so one that is also a word must be used as a name."""
+    before, after = surroundings(match)
+    if match[0].isupper() or re.search(r"[\w`][-._]?$", before) or re.match(r"[-._:=]\w|[\w`(]", after):
+        return False
+    if word not in PLAIN and not is_dictionary_word(word):
         return True
-    return _is_used_as_name(match, plain=plain, given=given, present=any(names.present for names in holders))
+    return bool(_SPOKEN_TO.search(before) and _ENDS_CLAUSE.match(after))
 
 
 def _is_used_as_name(match: re.Match[str], *, plain: bool, given: bool, present: bool) -> bool:
@@ -106,7 +148,11 @@ def _is_full_name(
     holders = [names for names in known if pair in names.pairs]
     if not holders:
         return False
-    is_marked = joint == "." or (first[0].istitle() and second[0].istitle())
+    is_marked = joint == "." or (first[0].istitle() and second[0].istitle()) or surroundings(second)[1].startswith("/")
+    # "Will page" and "max power" turn up by chance, where "clay porter" does not.
+    is_marked = is_marked or (
+        pair[0] in WORDLIKE and pair[0] not in _STARTS_PHRASES and any(pair[0] in names.given for names in holders)
+    )
     is_likely = first.span() in found or second.span() in found or any(names.present for names in holders)
     return (is_marked or is_likely) and not set(pair) <= _EVERYDAY
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from afternote import data
 from filters.english import is_common
+from filters.names import PLAIN
 
 # A link keeps only its host: paths and queries carry tokens, user ids and customers' addresses.
 _LINK = re.compile(
@@ -16,11 +17,12 @@ _LINK = re.compile(
     r"|(?<![\w.@/-])(?P<bare>(?:[\w-]{1,63}\.){1,8}(?:com|net|org|io|co|dev|app|me|ly|gl|example))/(?:[^\s<>`]*[\w/])?",
     re.IGNORECASE,
 )
+_SERVICE_ACCOUNTS = PLAIN | data.words("filters", "names", "accounts")
 _INTERNAL = [
     ipaddress.ip_network(network)
     for network in (
         *("0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12"),
-        *("192.168.0.0/16", "224.0.0.0/3", "1.1.1.1", "8.8.8.8", "8.8.4.4"),
+        *("192.168.0.0/16", "224.0.0.0/3", "1.1.1.1", "8.8.8.8", "8.8.4.4", "fc00::/6"),
     )
 ]
 
@@ -81,6 +83,9 @@ _TESTS: dict[str | None, Callable[[str], bool]] = {
     "luhn": _luhn,
     "not_a_reference": _not_a_reference,
     "not_a_state": _not_a_state,
+    "not_a_service_account": lambda value: value.lower() not in _SERVICE_ACCOUNTS,
+    "not_an_address_or_amount": lambda value: not re.fullmatch(r"\d{1,3}(?:\.\d{1,3}){3}|\d+\.\d+", value),
+    "not_an_aws_account": lambda value: not re.fullmatch(r"\d{12}", value),
     "not_a_word": _not_a_word,
     "public_address": _public_address,
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from afternote.transcript import Scrubbed
-from filters.english import PLACEHOLDER, WORD
+from filters.english import PLACEHOLDER, WORD, fold
 from filters.names import Names, members
 from filters.personal import replace_personal
 from filters.strangers import strangers
@@ -28,11 +28,18 @@ _USER_ID = re.compile(r"\b[UW]0[A-Z0-9]{7,10}\b")
 class Scrubber:
     known: tuple[Names, ...]
     aliases: Mapping[str, str] = field(default_factory=dict)
+    keep: frozenset[str] = frozenset()
+    patterns: tuple[re.Pattern[str], ...] = ()
+    in_english: bool = True
     spellings: re.Pattern[str] | None = None
 
     @classmethod
-    def for_workspace(cls, names: Iterable[str]) -> "Scrubber":
-        return cls((Names(names),))
+    def for_workspace(
+        cls, names: Iterable[str], *, keep: Iterable[str] = (), patterns: Iterable[str] = ()
+    ) -> "Scrubber":
+        """Words to `keep` are never taken for names. Whatever the team's own `patterns` match is removed."""
+        kept = frozenset(fold(word) for entry in keep for word in WORD.findall(entry))
+        return cls((Names(names),), keep=kept, patterns=tuple(map(re.compile, patterns)))
 
     def among(self, names: Iterable[str], speakers: Iterable[str] = ()) -> "Scrubber":
         """For one incident's people. Each speaker's id gets an alias: U1, U2 and so on."""
@@ -41,7 +48,12 @@ class Scrubber:
 
     def without(self, names: Iterable[str]) -> "Scrubber":
         """For names that a model saw in the text: as spelt they go whatever they look like."""
-        seen = {name.strip() for name in names} - {"", "person", "[person]", *self.aliases.values()}
+        seen = {name.strip() for name in names if fold(name.strip()) not in self.keep} - {
+            "",
+            "person",
+            "[person]",
+            *self.aliases.values(),
+        }
         if not seen:
             return self
         spellings = "|".join(map(re.escape, sorted(seen, key=len, reverse=True)))
@@ -49,12 +61,16 @@ class Scrubber:
 
     def __call__(self, text: str) -> Scrubbed:
         text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", _ESCAPE.sub("", text)))
+        for pattern in self.patterns:
+            text = pattern.sub("[removed]", text)
         text = _MENTION.sub(lambda mention: self.aliases.get(mention[1], "[person]"), text)
         text = _USER_ID.sub("[person]", _HANDLE.sub("[person]", replace_personal(text)))
         if self.spellings:
             text = self.spellings.sub("[person]", text)
-        words = [match for match in _TOKEN.finditer(text) if not match["placeholder"]]
-        return Scrubbed(_hide(text, {*members(words, self.known), *strangers(words)}))
+        words = [
+            match for match in _TOKEN.finditer(text) if not match["placeholder"] and fold(match[0]) not in self.keep
+        ]
+        return Scrubbed(_hide(text, {*members(words, self.known), *strangers(words, in_english=self.in_english)}))
 
 
 def _hide(text: str, spans: Iterable[tuple[int, int]]) -> str:

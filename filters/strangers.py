@@ -13,29 +13,55 @@ from filters.names import PLAIN, WORDLIKE, starts_sentence, surroundings
 _INTRODUCES = data.pattern("filters", "strangers", "introduces")
 _INTRODUCES_FULL_NAME = data.pattern("filters", "strangers", "introduces_full_name")
 _DESCRIBES = data.pattern("filters", "strangers", "describes")
+_ACTS_AS_PERSON = data.pattern("filters", "strangers", "acts_as_person")
+_GREETS = data.pattern("filters", "strangers", "greets")
+_ADDRESSES = data.pattern("filters", "strangers", "addresses")
+_MOSTLY_NAMES = data.words("filters", "strangers", "mostly_names")
+_PLACES = data.words("filters", "strangers", "places")
 _PRONOUN = data.pattern("filters", "strangers", "pronoun")
 _JOINT = re.compile(r"[ -]| (?:[A-Z]\.?|van|von|de|da|del|der|la|bin|al|van der|de la) ")
-_SURNAME = re.compile(r"(?:Mc|Mac|[OD]['’])[A-Z][a-z]+")
+_CONTRACTION = re.compile(r"(?:nt|ll|ve)$")
+_SURNAME = re.compile(r"(?:Mc|Mac|De|Le|Di|[OD]['’])[A-Z][a-z]+")
 _PRONOUN_REACH = 80
 _SHORTEST = 3
 
 Word = re.Match[str]
 
 
-def strangers(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
-    """A name runs on over the capitalised words after it."""
+def strangers(words: Sequence[Word], *, in_english: bool) -> Iterator[tuple[int, int]]:
+    """A name runs on over the capitalised words after it. In another language, an unknown word is no sign of one."""
     for place, word in enumerate(words):
         if not word[0][0].isupper() and fold(word[0]) not in _given_names():
+            if in_english and _is_greeted(word):
+                yield word.span()
             continue
         rest = list(_rest_of_name(word, words[place + 1 : place + 5]))
-        if _is_given_name(word, rest) or _is_unknown_name(word, rest):
-            yield word.start(), (rest[-1] if rest else word).end()
+        if _is_given_name(word, rest) or (in_english and _is_unknown_name(word, rest)):
+            yield word.start(), (rest[-1] if rest else _lower_case_surname(word, words[place + 1 : place + 2])).end()
+
+
+def _is_greeted(word: Word) -> bool:
+    """As in "thanks sveta", where the word can be nothing else."""
+    name = fold(word[0])
+    if len(name) < _SHORTEST or is_common(name) or name in PLAIN or is_dictionary_word(name):
+        return False
+    return _GREETS.search(surroundings(word)[0]) is not None and not _in_identifier(word)
 
 
 def _rest_of_name(last: Word, following: Sequence[Word]) -> Iterator[Word]:
     for word in following:
         if _JOINT.fullmatch(word.string[last.end() : word.start()]) and _could_be_name(word):
             yield (last := word)
+
+
+def _lower_case_surname(word: Word, following: Sequence[Word]) -> Word:
+    """The next word if it can be nothing else, as in "amy pemberton", or else the word itself."""
+    for other in following:
+        is_rare = other[0].isalpha() and len(other[0]) > _SHORTEST + 1 and not is_dictionary_word(fold(other[0]))
+        is_next = word.string[word.end() : other.start()] == " " and not _in_identifier(other)
+        if is_next and is_rare and fold(other[0]) not in PLAIN and not _CONTRACTION.search(other[0]):
+            return other
+    return word
 
 
 def _could_be_name(word: Word) -> bool:
@@ -51,10 +77,18 @@ def _in_identifier(word: Word) -> bool:
 
 def _is_given_name(word: Word, rest: Sequence[Word]) -> bool:
     name = fold(word[0])
+    if name in _PLACES and surroundings(word)[0].lower().endswith(("san ", "sao ", "são ")):
+        return False
     if name in _given_names():
         # In capitals or inside an identifier, a short one is an abbreviation: SAM, ted_v2.
         return len(name) > _SHORTEST + 1 or not (word[0].isupper() or _in_identifier(word))
-    return name in WORDLIKE and word[0].istitle() and bool(rest) and not is_dictionary_word(fold(rest[-1][0]))
+    if name not in WORDLIKE or not word[0].istitle():
+        return False
+    if rest:
+        return not is_dictionary_word(fold(rest[-1][0]))
+    # "Bill" and "Mark" have no other reason for a capital in mid-sentence. Months and places do.
+    before, after = surroundings(word)
+    return name in _MOSTLY_NAMES and bool(re.search(r"[a-z,] $", before)) and not re.match(r" [A-Z]", after)
 
 
 def _is_unknown_name(word: Word, rest: Sequence[Word]) -> bool:
@@ -62,13 +96,15 @@ def _is_unknown_name(word: Word, rest: Sequence[Word]) -> bool:
         return False
     name = fold(word[0])
     before, after = surroundings(word)[0], surroundings(rest[-1] if rest else word)[1]
-    if is_dictionary_word(name) and name not in WORDLIKE:
+    if name in _PLACES or (is_dictionary_word(name) and name not in WORDLIKE):
         return False
-    if _INTRODUCES.search(before) or _DESCRIBES.match(after):
+    is_addressed = (before.rstrip().endswith(",") and re.match(r" ?[!?]", after)) or _ADDRESSES.match(after)
+    if _INTRODUCES.search(before) or _DESCRIBES.match(after) or is_addressed:
         return True
     if rest:
         surname = fold(rest[-1][0])
-        return bool(_INTRODUCES_FULL_NAME.search(before)) or not (is_common(name) or is_dictionary_word(surname))
+        is_cued = _INTRODUCES_FULL_NAME.search(before) or (not is_common(name) and _ACTS_AS_PERSON.match(after))
+        return bool(is_cued) or not (is_dictionary_word(surname) or surname in _PLACES)
     nearby = word.string[max(0, word.start() - _PRONOUN_REACH) : word.end() + _PRONOUN_REACH]
     return bool(_PRONOUN.search(nearby)) and not (is_common(name) and starts_sentence(before))
 

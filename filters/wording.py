@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from afternote.tag import PREFIX
 from afternote.transcript import LINE_BREAK, Scrubbed
-from filters.chatter import EMOJI
+from filters.english import without_emoji
 
 _LINK = r"\[link(?:: [^\s]*?)?\]"
 _EDITS = [
@@ -20,7 +20,6 @@ _EDITS = [
         ),
         (_LINK, "[link]"),
         (r"(?:\bcc:? )?\[team\][,:]?", ""),
-        (EMOJI.pattern, ""),
         (r"`{3,}", "`"),
         # Slack and mail clients read <…> as a link, a mention or a tag.
         (r"<(?=[a-z/!@#])([^<>]{0,200})>", r"‹\1›"),
@@ -43,4 +42,4 @@ def fit_for_a_note(text: Scrubbed, aliases: Iterable[str]) -> Scrubbed:
 def _edit(text: str) -> str:
     for pattern, replacement in _EDITS:
         text = pattern.sub(replacement, text)
-    return " ".join(text.split())
+    return " ".join(without_emoji(text).split())

@@ -17,15 +17,16 @@ _report = click.option(
     metavar="FILE",
     help="Save a .html, .json or .md report. Repeatable.",
 )
+_config = click.option("--config", type=Path, metavar="FILE", help="The settings file. [default: ./afternote.toml]")
 _PIPELINE_OPTIONS = (
     click.option("--dry-run", is_flag=True, help="Read and summarize for real, but write no note."),
     click.option("--index-only", is_flag=True, help="Summarize into the ledger, and write no note."),
     click.option("--export", type=Path, metavar="PATH", help="Read a Slack export, zip or folder, instead of Slack."),
     click.option("--channel", "channels", multiple=True, metavar="NAME", help="A channel's name or id. Repeatable."),
-    click.option("--model", metavar="ID", help="A Bedrock id or ARN, or extractive. [default: Claude Sonnet 4.6]"),
+    click.option("--model", metavar="ID", help="A Bedrock id or ARN, openai:NAME or extractive. [default: Sonnet 4.6]"),
     _report,
     click.option("--state", metavar="FILE", help="The ledger. [default: in your data directory]"),
-    click.option("--config", type=Path, metavar="FILE", help="The settings file. [default: ./afternote.toml]"),
+    _config,
 )
 
 
@@ -75,3 +76,18 @@ def backfill(**options: Any) -> None:
     from jobs import commands
 
     sys.exit(commands.run(commands.Options(**options)))
+
+
+@main.command("eval")
+@click.argument("file", required=False, type=Path)
+@click.option("--model", "models", multiple=True, metavar="ID", help="As for run. Repeat it to compare several.")
+@click.option("--report", "reports", multiple=True, type=Path, metavar="FILE", help="Save .html or .json. Repeatable.")
+@_config
+def evaluate(file: Path | None, models: tuple[str, ...], reports: tuple[Path, ...], config: Path | None) -> None:
+    """Measure summarizers on labelled threads.
+
+    FILE holds your own threads, one JSON object to a line. Without it, the bundled fictional ones are used.
+    """
+    from jobs import commands
+
+    sys.exit(commands.evaluate(file, models, reports, config))

@@ -1,6 +1,7 @@
 """Turns a command's options into a plan, and launches it."""
 
 import os
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,8 +11,11 @@ from afternote.errors import SetupError
 from afternote.report import Mode
 from afternote.settings import Services, Settings
 from jobs import arguments
-from jobs.launch import launch
+from jobs.evaluate import Evaluate
+from jobs.job import Job
+from jobs.launch import confirm, launch
 from jobs.plan import Plan, Shard
+from jobs.session import Session
 
 _SAMPLE = Path(__file__).parent / "sample"
 _END_OF_SAMPLE_WEEK = datetime(2026, 11, 15, 22, tzinfo=UTC)
@@ -43,20 +47,40 @@ def demo(reports: tuple[Path, ...]) -> int:
     """Heeds no setting and no credential, so it cannot reach a real service or ledger."""
     plan = Plan(command="demo", mode=Mode.DRY_RUN, now=_END_OF_SAMPLE_WEEK, export=_SAMPLE, reports=reports)
     settings = Settings(model="extractive", slack_url="https://fernhollow-example.slack.com")
-    return launch(lambda: (plan, settings, Services()), log_format="text")
+    return launch(lambda: (settings, Services()), lambda session: Job(plan, session).perform(), unwatched="text")
 
 
 def run(options: Options) -> int:
-    ask = options.since is not None and options.mode is Mode.WRITE and not options.yes
-    return launch(lambda: _prepare(options), ask=ask)
+    def perform(session: Session) -> bool:
+        plan = _plan(options)
+        asks = plan.command == "backfill" and plan.mode is Mode.WRITE and not options.yes and sys.stdin.isatty()
+        return Job(plan, session, _ask_first if asks else None).perform()
+
+    flags = {name: getattr(options, name) for name in ("channels", "model", "state", "lookback")}
+    return launch(lambda: config.load(flags, os.environ, options.config), perform)
 
 
-def _prepare(options: Options) -> tuple[Plan, Settings, Services]:
+def evaluate(file: Path | None, models: tuple[str, ...], reports: tuple[Path, ...], settings: Path | None) -> int:
+    return launch(
+        lambda: config.load({}, os.environ, settings),
+        lambda session: Evaluate(session, file, models, reports).perform(),
+        unwatched="text",
+    )
+
+
+def _ask_first(incidents: int) -> bool:
+    return confirm(
+        f"Up to {incidents:,} incidents will get a note. PagerDuty echoes each new note into its Slack "
+        "thread, which notifies the people in it. Write them?"
+    )
+
+
+def _plan(options: Options) -> Plan:
     if options.dry_run and options.index_only:
         raise SetupError("--dry-run and --index-only do different things. Choose one.")
     now = datetime.now(UTC)
     since, until = (None, None) if options.since is None else arguments.date_range(options.since, options.until, now)
-    plan = Plan(
+    return Plan(
         command="backfill" if since else "run",
         mode=options.mode,
         now=now,
@@ -67,5 +91,3 @@ def _prepare(options: Options) -> tuple[Plan, Settings, Services]:
         shard=Shard() if options.shard is None else arguments.shard(options.shard),
         reports=options.reports,
     )
-    flags = {name: getattr(options, name) for name in ("channels", "model", "state", "lookback")}
-    return plan, *config.load(flags, os.environ, options.config)

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from types import FrameType
@@ -11,7 +10,7 @@ import click
 
 from afternote.errors import SetupError, StoppedError, describe
 from afternote.settings import Services, Settings
-from jobs.plan import Plan
+from jobs.session import Session
 from sinks.console import Console, open_console
 
 _DONE, _FAILED, _MISCONFIGURED, _SIGNALLED = 0, 1, 2, 128
@@ -34,31 +33,17 @@ class _Signals:
 
 
 def launch(
-    prepare: Callable[[], tuple[Plan, Settings, Services]],
-    *,
-    log_format: str | None = None,
-    ask: bool = False,
+    configure: Callable[[], tuple[Settings, Services]], perform: Callable[[Session], bool], *, unwatched: str = "json"
 ) -> int:
-    console = open_console(log_format or os.environ.get("AFTERNOTE_LOG_FORMAT", "").lower() or "auto")
+    console = open_console(os.environ.get("AFTERNOTE_LOG_FORMAT", "").lower(), unwatched)
     signals = _Signals()
     try:
-        plan, settings, services = prepare()
-        console = open_console(log_format or settings.log_format)
+        settings, services = configure()
+        console = open_console(settings.log_format, unwatched)
         if settings.paused:
             console.info("Paused by AFTERNOTE_PAUSED. Nothing was read or written.")
             return _DONE
-        from jobs.job import Job
-
-        approve = _ask_first if ask and sys.stdin.isatty() else lambda _: True
-        job = Job(
-            plan=plan,
-            settings=settings,
-            services=services,
-            console=console,
-            stop=signals.stop,
-            approve=approve,
-        )
-        status = _DONE if job.perform() else _FAILED
+        status = _DONE if perform(Session(settings, services, console, signals.stop)) else _FAILED
     except StoppedError:
         status = _FAILED
     except Exception as error:  # noqa: BLE001 - a traceback could quote a thread
@@ -68,19 +53,15 @@ def launch(
 
 
 def _stopped(console: Console, status: int) -> int:
-    console.warning("Stopped by a signal. Run the same command again to go on from here.")
+    console.warning("Stopped by a signal before the work was finished. Run the same command again.")
     return status
 
 
-def _ask_first(incidents: int) -> bool:
+def confirm(question: str) -> bool:
     """Nothing is in hand yet, so here a signal need not wait for the answer."""
     handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        return click.confirm(
-            f"Up to {incidents:,} incidents will get a note. PagerDuty echoes each new note into its Slack "
-            "thread, which notifies the people in it. Write them?",
-            err=True,
-        )
+        return click.confirm(question, err=True)
     except click.Abort:
         return False
     finally:

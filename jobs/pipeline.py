@@ -11,7 +11,7 @@ from afternote.settings import Settings
 from afternote.tag import read_tag
 from filters import select
 from filters.compare import Reading, leave_alone, our_note
-from filters.compose import compose, not_worth_a_note
+from filters.compose import compose, not_worth_a_note, why_not
 from filters.condense import one_line, scrubber_for
 from filters.scrub import Scrubber
 from jobs.allowance import Allowance
@@ -52,7 +52,7 @@ class Pipeline:
         reading = Reading.of(threads, live=self.plan.export is None)
         case.revision = reading.revision
         _adopt_note(incident, entry, reading)
-        case.summary = known = self.analyst.recall(case)
+        case.summary = known = self.analyst.recall(case, scrub)
         if reason := leave_alone(incident, reading, written(entry)):
             return reason
 
@@ -61,7 +61,7 @@ class Pipeline:
                 entry.hold()
                 case.summary = self.analyst.study(case, entry, incident, threads, scrub)
             if reason := not_worth_a_note(case.summary):
-                return reason
+                raise Halt(reason, why_not(case.summary))
             draft = compose(
                 case.summary, incident_id=incident.id, revision=reading.revision, workspace_url=self.chat.url
             )

@@ -2,20 +2,38 @@
 
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from afternote.errors import SetupError
+from afternote.outcome import Reason
 from afternote.report import Mode
 from afternote.settings import Services, Settings
+from clients.openai import OpenAIClient
 from clients.pagerduty import PagerDutyClient
 from clients.pagerduty_auth import credentials
+from filters.scrub import Scrubber
+from jobs.allowance import Allowance
+from jobs.analyst import Analyst
+from jobs.delivery import Delivery
+from jobs.pipeline import Pipeline
 from jobs.plan import Plan
-from ledger.ledger import FINDINGS, SPEND
+from jobs.reader import Reader
+from jobs.session import Run, Session
+from jobs.sweep import Sweep
+from jobs.worker import Worker
+from ledger.ledger import FINDINGS, SPEND, Ledger
+from ledger.progress import Progress
 from ledger.sqlite import SqliteStore
 from ledger.store import PreviewStore, Store
-from sinks.trace import Trace
+from sinks.notes import NoteWriter
+from sources.incidents import CardIncidents, PagerDutyIncidents
 from sources.slack_export import SlackExport
 from sources.threads import Chat
+from summarizers import openai
 from summarizers.base import Summarizer
+from summarizers.extractive import ExtractiveSummarizer
+from summarizers.model import ModelSummarizer
+from summarizers.pricing import Prices
 
 
 def require_settings(plan: Plan, settings: Settings, services: Services) -> None:
@@ -37,25 +55,59 @@ def _missing(plan: Plan, settings: Settings, services: Services) -> Iterator[str
         yield "PAGERDUTY_FROM_EMAIL is not set. Set it to the PagerDuty user who will be the notes' author."
 
 
-def open_trace(settings: Settings, services: Services) -> Trace:
-    if not (services.langfuse_base_url and services.langfuse_public_key and services.langfuse_secret_key):
-        return Trace()
-    from sinks.langfuse import LangfuseTrace
+@dataclass(frozen=True, slots=True)
+class Parts:
+    sweep: Sweep
+    worker: Worker
+    summarizer: Summarizer
+    pagerduty: PagerDutyClient | None
 
-    return LangfuseTrace(
-        services.langfuse_base_url,
-        services.langfuse_public_key.get_secret_value(),
-        services.langfuse_secret_key.get_secret_value(),
-        transcripts=settings.trace_transcripts,
+
+def assemble(plan: Plan, session: Session, run: Run) -> Parts:
+    settings, services, stop, trace = session.settings, session.services, session.stop, run.trace
+    summarizer = open_summarizer(settings.model, session)
+    store = _open_store(plan, settings)
+    chat = _open_chat(plan, settings, services, stop)
+    sign_in = credentials(services, write=plan.mode is Mode.WRITE)
+    pagerduty = PagerDutyClient(services, sign_in, stop) if sign_in else None
+    incidents = PagerDutyIncidents(pagerduty) if pagerduty else CardIncidents()
+    writer = NoteWriter(pagerduty, incidents.notes) if pagerduty and plan.mode is Mode.WRITE else None
+    ledger = Ledger(store)
+    progress = Progress(ledger, plan.track)
+    scrubber = Scrubber.for_workspace(chat.members.names(), keep=settings.keep_words, patterns=settings.scrub_patterns)
+    reader = Reader(summarizer, trace, Allowance(settings.max_cost_usd, Reason.COST_CAP))
+    sweep = Sweep(
+        plan=plan,
+        settings=settings,
+        chat=chat,
+        channels=chat.channels((plan.thread.channel,) if plan.thread else settings.channels),
+        incidents=incidents,
+        scrubber=scrubber,
+        progress=progress,
+        model=summarizer.name,
     )
+    pipeline = Pipeline(
+        plan=plan,
+        settings=settings,
+        chat=chat,
+        incidents=incidents,
+        scrubber=scrubber,
+        analyst=Analyst(reader, ledger, settings, run.id),
+        delivery=Delivery(writer, incidents, trace) if writer else None,
+        notes_left=Allowance(settings.max_notes, Reason.NOTE_CAP),
+    )
+    worker = Worker(
+        pipeline=pipeline, store=store, progress=progress, trace=trace, stop=stop, run_id=run.id, model=summarizer.name
+    )
+    return Parts(sweep, worker, summarizer, pagerduty)
 
 
-def open_store(plan: Plan, settings: Settings) -> Store:
+def _open_store(plan: Plan, settings: Settings) -> Store:
     store = SqliteStore(None if plan.command == "demo" else settings.state)
     return PreviewStore(store, kept=(FINDINGS, SPEND)) if plan.mode is Mode.DRY_RUN else store
 
 
-def open_chat(plan: Plan, settings: Settings, services: Services, stop: threading.Event) -> Chat:
+def _open_chat(plan: Plan, settings: Settings, services: Services, stop: threading.Event) -> Chat:
     if plan.export:
         return SlackExport(plan.export, settings.slack_url, settings.pagerduty_bot_ids)
     from clients.slack import SlackClient
@@ -66,22 +118,15 @@ def open_chat(plan: Plan, settings: Settings, services: Services, stop: threadin
     return SlackWorkspace(client, settings.slack_url, settings.pagerduty_bot_ids)
 
 
-def open_pagerduty(plan: Plan, services: Services, stop: threading.Event) -> PagerDutyClient | None:
-    sign_in = credentials(services, write=plan.mode is Mode.WRITE)
-    return PagerDutyClient(services, sign_in, stop) if sign_in else None
-
-
-def open_summarizer(settings: Settings, services: Services, stop: threading.Event) -> Summarizer:
-    if settings.model == "extractive":
-        from summarizers.extractive import ExtractiveSummarizer
-
+def open_summarizer(name: str | None, session: Session) -> Summarizer:
+    settings, services, stop = session.settings, session.services, session.stop
+    if name == ExtractiveSummarizer.name:
         return ExtractiveSummarizer()
-    if settings.model and settings.model.startswith("openai:"):
-        raise SetupError(f"The model {settings.model} is not supported. Use a Bedrock id or ARN, or extractive.")
-    from clients.bedrock import BedrockClient
-    from summarizers.bedrock import BedrockSummarizer
-    from summarizers.pricing import Prices
-
     price_in, price_out = settings.price_input, settings.price_output
     prices = None if price_in is None or price_out is None else Prices(price_in, price_out)
-    return BedrockSummarizer(BedrockClient(services, settings.workers, stop), settings.model, prices)
+    if name and name.startswith(openai.PREFIX):
+        return ModelSummarizer(openai.OpenAIModel(OpenAIClient(services, stop), name), prices)
+    from clients.bedrock import BedrockClient
+    from summarizers.bedrock import BedrockModel
+
+    return ModelSummarizer(BedrockModel(BedrockClient(services, settings.workers, stop), name), prices)

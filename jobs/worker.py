@@ -14,8 +14,8 @@ from ledger.progress import Progress
 from ledger.store import Store
 from sinks.trace import Trace
 
-# A change of access can mend these with no new reply to show for it, so a backfill tries them again.
-_MAY_MEND = {Reason.THREAD_GONE, Reason.INCIDENT_GONE, Reason.UPDATE_REFUSED}
+# These can mend with no new reply to show for it, so a backfill tries them again.
+_MAY_MEND = {Reason.THREAD_GONE, Reason.NOTE_DELETED, Reason.OLDER_READING, Reason.INCIDENT_GONE, Reason.UPDATE_REFUSED}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

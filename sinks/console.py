@@ -11,9 +11,11 @@ from rich.console import Console as Screen
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeRemainingColumn
 from rich.text import Text
 
+from afternote.evaluation import Evaluation
 from afternote.outcome import Outcome
 from afternote.report import Report, Result
 from sinks.report_terminal import render_terminal
+from sinks.scorecards import render_table, scores
 
 
 class Console(Protocol):
@@ -29,13 +31,17 @@ class Console(Protocol):
 
     def report(self, report: Report) -> None: ...
 
+    def evaluation(self, evaluation: Evaluation) -> None: ...
 
-def open_console(log_format: str) -> Console:
+
+def open_console(log_format: str, unwatched: str) -> Console:
+    """`unwatched` is the format to use when none was chosen and there is no terminal."""
     # Libraries log message bodies, and a stray line would break a stream of JSON.
     logging.basicConfig(handlers=[logging.NullHandler()])
     logging.captureWarnings(capture=True)
-    watched = sys.stdout.isatty() or sys.stderr.isatty()
-    return TextConsole() if log_format == "text" or (log_format == "auto" and watched) else JsonConsole()
+    if log_format not in {"text", "json"}:
+        log_format = "text" if sys.stdout.isatty() or sys.stderr.isatty() else unwatched
+    return TextConsole() if log_format == "text" else JsonConsole()
 
 
 class JsonConsole:
@@ -87,6 +93,10 @@ class JsonConsole:
             **report.usage.figures(),
         )
 
+    def evaluation(self, evaluation: Evaluation) -> None:
+        for card in evaluation.cards:
+            self._log.info("scores", model=card.model, **scores(card))
+
 
 class TextConsole:
     def __init__(self) -> None:
@@ -122,3 +132,6 @@ class TextConsole:
         self._out.print(render_terminal(report))
         for warning in report.warnings:
             self.warning(warning)
+
+    def evaluation(self, evaluation: Evaluation) -> None:
+        self._out.print(render_table(evaluation))

@@ -61,6 +61,10 @@ class LangfuseTrace(Trace):
         with self._observe(call, lambda: self._generation_fields(call), **opening):
             yield call
 
+    def score(self, name: str, value: float) -> None:
+        with self._harmless():
+            self._langfuse.score_current_span(name=name, value=value, data_type="NUMERIC")
+
     def close(self) -> str | None:
         def shut_down() -> None:
             with self._harmless():

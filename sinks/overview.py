@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from afternote.chat import ThreadRef, moment
-from afternote.findings import ROLE_NAMES
+from afternote.findings import ROLE_NAMES, Summary
 from afternote.outcome import Outcome, Reason, Stage
 from afternote.report import Mode, Report, Result
 
@@ -20,6 +20,10 @@ _STAGES = {
     Stage.SETTLED: "Resolved and quiet",
     Stage.NEEDED: "In need of a note",
 }
+_NOT_ENGLISH = (
+    "This thread is not in English. The checks for plans, guesses, negation and invented clauses are English-only, "
+    "and so are the scrubber's rules for strangers' names, addresses and passwords in prose."
+)
 _URGENCY = [Outcome.FAILED, Outcome.HELD, Outcome.WAITING, Outcome.SKIPPED, Outcome.UNCHANGED]
 _DONE = {Mode.WRITE: "written or updated", Mode.DRY_RUN: "previewed", Mode.INDEX_ONLY: "indexed"}
 
@@ -68,6 +72,11 @@ def spending(report: Report) -> str:
     usage = report.usage
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     return f"{plural(usage.model_calls, 'model call')}, {tokens}, {usage.dollars} ({report.model})"
+
+
+def caveats(summary: Summary) -> list[str]:
+    cut = f"{plural(summary.omitted_messages, 'message')} cut from the middle to fit the token budget."
+    return [*([cut] if summary.omitted_messages else []), *([] if summary.in_english else [_NOT_ENGLISH])]
 
 
 def brief(reason: Reason) -> str:

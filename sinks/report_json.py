@@ -61,6 +61,8 @@ def _findings(result: Result, summary: Summary) -> dict[str, Any]:
         "kind": summary.kind,
         "verdict": summary.verdict,
         "omitted_messages": summary.omitted_messages,
+        "in_english": summary.in_english,
+        "caveats": overview.caveats(summary),
         "claims": [
             {
                 "is": claim.role,

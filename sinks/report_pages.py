@@ -16,16 +16,16 @@ _CODE = re.compile(r"```(.+?)```|`([^`]+)`", re.DOTALL)
 
 
 def render_html(report: Report) -> str:
-    return _templates().get_template("report.html.j2").render(report=report)
+    return templates().get_template("report.html.j2").render(report=report)
 
 
 def render_markdown(report: Report) -> str:
-    return _templates().get_template("report.md.j2").render(report=report)
+    return templates().get_template("report.md.j2").render(report=report)
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sinks"),
         autoescape=jinja2.select_autoescape(["html.j2"]),
         undefined=jinja2.StrictUndefined,
@@ -33,9 +33,9 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.globals.update(overview=overview, role_names=ROLE_NAMES)
-    templates.filters.update(md=_markdown_text, with_code=_with_code, as_note=_as_note)
-    return templates
+    environment.globals.update(overview=overview, role_names=ROLE_NAMES)
+    environment.filters.update(md=_markdown_text, with_code=_with_code, as_note=_as_note)
+    return environment
 
 
 def _markdown_text(text: str) -> str:

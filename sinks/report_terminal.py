@@ -39,11 +39,11 @@ def _note(result: Result) -> Iterator[RenderableType]:
     if result.draft is None:
         return
     facts = f"  {result.incident_id}, {result.outcome}, {result.draft.words} words"
-    if result.summary and result.summary.omitted_messages:
-        facts += f", {overview.plural(result.summary.omitted_messages, 'message')} cut to fit"
     yield Text.assemble((result.title, "bold"), (facts, "dim"))
     text = Text(result.draft.text, overflow="fold")
     text.highlight_regex(overview.NOTE_LABEL, "bold cyan")
     text.highlight_regex(overview.NOTE_TRIMMINGS, "dim")
     yield Padding(text, (0, 0, 0, 2), expand=False)
+    for caveat in overview.caveats(result.summary) if result.summary else []:
+        yield Padding(Text(caveat, "yellow"), (0, 0, 0, 2), expand=False)
     yield ""

@@ -41,6 +41,9 @@ class Trace:
     def generation(self, call: Generation) -> Iterator[Generation]:
         yield call
 
+    def score(self, name: str, value: float) -> None:
+        """Of the span that is open."""
+
     def close(self) -> str | None:
         """Gives a warning if the trace may not have arrived."""
         return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from afternote.chat import Card
-from sources.markup import Json, message_text, objects, plain, strings
+from sources.markup import Json, message_text, objects, plain, strings, text_at
 
 _INCIDENT = r"https?://(?:[\w-]+\.){0,2}pagerduty\.com/incidents/([A-Z0-9]{6,20})\b"
 _ANY_LINK = re.compile(_INCIDENT)
@@ -51,7 +51,7 @@ def _incident(post: Json) -> tuple[tuple[str, ...], str]:
     """The headline's link wins. Without one, a button's or any other link will do."""
     attachments = objects(post.get("attachments"))
     titled = [f"<{item['title_link']}|{item.get('title', '')}>" for item in attachments if item.get("title_link")]
-    headlines = [post.get("text") or "", *_block_headlines([post, *attachments])]
+    headlines = [text_at(post, "text"), *_block_headlines([post, *attachments])]
     links = _LINK.findall("\n".join([*titled, *(line.lstrip().partition("\n")[0] for line in headlines)]))
     if links:
         title = _STATUS_MARK.sub("", links[0][1]).strip("* ")
@@ -65,5 +65,5 @@ def _block_headlines(holders: Iterable[Json]) -> Iterator[str]:
     for holder in holders:
         for block in objects(holder.get("blocks")):
             if block.get("type") == "section" and (text := objects([block.get("text")])):
-                yield text[0].get("text") or ""
+                yield text_at(text[0], "text")
                 break

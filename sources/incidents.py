@@ -83,6 +83,7 @@ class CardIncidents:
             service=next((card.service for card in cards if card.service), ""),
             resolved=True in statuses or False not in statuses,
             notes=tuple(Note("", echo) for echo in echoes),
+            all_notes_listed=False,
         )
 
     def notes(self, incident_id: str) -> tuple[Note, ...]:  # noqa: ARG002

@@ -19,10 +19,10 @@ def plain(markup: str) -> str:
 def message_text(message: Json) -> str:
     """What the author said. A quoted message or a link's preview is somebody else's words."""
     blocks = objects(message.get("blocks"))
-    typed = plain(message.get("text") or "")
+    typed = plain(text_at(message, "text"))
     laid_out = "\n".join(filter(None, map(_block, blocks)))
     # Beside rich text, `text` says the same. Beside an app's layout blocks it is only the notification.
-    is_layout = any(block.get("type") in {"section", "markdown"} for block in blocks)
+    is_layout = any(text_at(block, "type") in {"section", "markdown"} for block in blocks)
     parts = [laid_out if is_layout and len(laid_out) > len(typed) else typed or laid_out]
     parts += [_attachment(item) for item in objects(message.get("attachments")) if _QUOTING.isdisjoint(item)]
     parts += [f"```{file['preview']}```" for file in objects(message.get("files")) if file.get("preview")]
@@ -36,6 +36,11 @@ def strings(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from strings(item)
+
+
+def text_at(holder: Json, key: str) -> str:
+    value = holder.get(key)
+    return value if isinstance(value, str) else ""
 
 
 def objects(value: object) -> list[Json]:
@@ -65,14 +70,14 @@ def _link(url: str, label: str) -> str:
 
 
 def _attachment(attachment: Json) -> str:
-    parts = [plain(attachment.get(key) or "") for key in ("pretext", "title", "text")]
+    parts = [plain(text_at(attachment, key)) for key in ("pretext", "title", "text")]
     parts += [plain(f"{item.get('title')}: {item.get('value')}") for item in objects(attachment.get("fields"))]
     parts += map(_block, objects(attachment.get("blocks")))
-    return "\n".join(filter(None, parts)) or plain(attachment.get("fallback") or "")
+    return "\n".join(filter(None, parts)) or plain(text_at(attachment, "fallback"))
 
 
 def _block(block: Json) -> str:
-    kind, text, children = block.get("type"), block.get("text"), objects(block.get("elements"))
+    kind, text, children = text_at(block, "type"), block.get("text"), objects(block.get("elements"))
     if kind in {"mrkdwn", "plain_text", "markdown"} and isinstance(text, str):
         return plain(text)
     if kind in {"section", "header"}:
@@ -87,7 +92,7 @@ def _block(block: Json) -> str:
 
 
 def _inline(element: Json) -> str:
-    text = str(element.get("text") or "")
+    text = text_at(element, "text")
     forms = {
         "link": _link(str(element.get("url")), text),
         "user": f"<@{element.get('user_id')}>",
@@ -96,5 +101,5 @@ def _inline(element: Json) -> str:
         "broadcast": "@here",
         "emoji": f":{element.get('name')}:",
     }
-    text = forms.get(element.get("type", ""), text)
-    return f"`{text}`" if (element.get("style") or {}).get("code") else text
+    text = forms.get(text_at(element, "type"), text)
+    return f"`{text}`" if any(style.get("code") for style in objects([element.get("style")])) else text

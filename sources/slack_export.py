@@ -40,7 +40,11 @@ class SlackExport:
     def channels(self, wanted: tuple[str, ...]) -> list[Channel]:
         known = list(self._channels.values())
         advice = "Check AFTERNOTE_CHANNELS or --channel."
-        return choose(wanted, known, where=f"The export {self._path}", advice=advice) if wanted else known
+        chosen = choose(wanted, known, where=f"The export {self._path}", advice=advice) if wanted else known
+        empty = [channel for channel in chosen if not self._days(channel.id)]
+        if empty and (wanted or empty == chosen):
+            self.warnings.add(f"The export has no folder of messages for #{empty[0].name}. Is it complete?")
+        return chosen
 
     def roots(self, channel: Channel, oldest: datetime | None, latest: datetime | None) -> Iterator[Root]:
         for ts, messages in self._threads(channel.id).items():
@@ -56,6 +60,9 @@ class SlackExport:
             raise GoneError(f"the export has {len(messages) - 1} of its {post['reply_count']} replies")
         return self._reader.thread(ref.channel, post, messages.values())
 
+    def _days(self, channel_id: str) -> list[PurePosixPath]:
+        return [day for folder in self._folders.get(channel_id, []) for day in self._files.days(folder)]
+
     def _threads(self, channel_id: str) -> dict[str, dict[str, Json]]:
         with self._lock:
             if channel_id not in self._loaded:
@@ -65,7 +72,7 @@ class SlackExport:
     def _load(self, channel_id: str) -> dict[str, dict[str, Json]]:
         """A reply sits in the file of its own day, in an unknown time zone, so only `ts` is trusted."""
         threads: dict[str, dict[str, Json]] = defaultdict(dict)
-        for file in (day for folder in self._folders.get(channel_id, []) for day in self._files.days(folder)):
+        for file in self._days(channel_id):
             for message in self._files.read(file, "ts"):
                 root_ts = message["ts"] if is_root(message) else message["thread_ts"]
                 if not (_TS.fullmatch(message["ts"]) and isinstance(root_ts, str) and _TS.fullmatch(root_ts)):

@@ -1,17 +1,15 @@
 """One Converse call with structured output."""
 
-from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+import genai_prices
+
 from afternote.errors import SetupError
-from afternote.transcript import Transcript, estimate_tokens
+from afternote.transcript import Scrubbed
 from afternote.usage import Usage
 from clients.bedrock import BedrockClient
-from prompts import answer
-from prompts.system import system_prompt
-from summarizers.base import Answer, BadAnswerError, version_of
-from summarizers.pricing import ASSUMED, Prices, bedrock_cost
+from summarizers.model import MOST_OUTPUT_TOKENS, Completion
 
 if TYPE_CHECKING:
     from mypy_boto3_bedrock_runtime.type_defs import TokenUsageTypeDef
@@ -23,7 +21,6 @@ _GEOGRAPHIES = {
     "jp": ("ap-northeast-1", "ap-northeast-3"),
     "au": ("ap-southeast-2", "ap-southeast-4", "ap-southeast-6"),
 }
-_MOST_OUTPUT_TOKENS = 1024
 
 
 def default_model(region: str) -> str:
@@ -36,49 +33,42 @@ def default_model(region: str) -> str:
     )
 
 
-class BedrockSummarizer:
-    def __init__(self, client: BedrockClient, model: str | None, prices: Prices | None) -> None:
+class BedrockModel:
+    def __init__(self, client: BedrockClient, name: str | None) -> None:
         self._client = client
-        self._prices = prices
-        self._schema = answer.schema()
-        self.name = model or default_model(client.region)
-        self.instructions = system_prompt()
-        self.version = version_of(self.instructions, self._schema)
+        self.name = name or default_model(client.region)
 
-    def highest_cost(self, transcript: Transcript) -> Decimal:
-        tokens = estimate_tokens(self.instructions + self._schema + transcript.render())
-        return self.budgeted_cost(self._priced(Usage(input_tokens=tokens, output_tokens=_MOST_OUTPUT_TOKENS)))
-
-    def budgeted_cost(self, usage: Usage) -> Decimal:
-        return ASSUMED.cost(usage) if usage.cost_usd is None else usage.cost_usd
-
-    def summarize(self, transcript: Transcript) -> Answer:
+    def complete(self, instructions: str, transcript: Scrubbed, schema: str) -> Completion:
         # No temperature, tool or prefill: each is refused by some Claude model.
         reply = self._client.converse(
             {
                 "modelId": self.name,
-                "system": [{"text": self.instructions}],
-                "messages": [{"role": "user", "content": [{"text": transcript.render()}]}],
-                "inferenceConfig": {"maxTokens": _MOST_OUTPUT_TOKENS},
+                "system": [{"text": instructions}],
+                "messages": [{"role": "user", "content": [{"text": transcript}]}],
+                "inferenceConfig": {"maxTokens": MOST_OUTPUT_TOKENS},
                 "outputConfig": {
                     "textFormat": {
                         "type": "json_schema",
-                        "structure": {"jsonSchema": {"name": "findings", "schema": self._schema}},
+                        "structure": {"jsonSchema": {"name": "findings", "schema": schema}},
                     }
                 },
             }
         )
-        usage = self._priced(_usage(reply["usage"]))
-        if reply["stopReason"] != "end_turn":
-            raise BadAnswerError(f"The model stopped with {reply['stopReason']}.", usage)
         blocks = reply["output"]["message"]["content"] if "message" in reply["output"] else []
-        try:
-            return Answer(answer.parse("".join(block.get("text", "") for block in blocks)), usage)
-        except ValueError:
-            raise BadAnswerError("The model's answer is malformed: not the JSON that was asked for.", usage) from None
+        text, stop = "".join(block.get("text", "") for block in blocks), reply["stopReason"]
+        return Completion(text, _usage(reply["usage"]), None if stop == "end_turn" else stop)
 
-    def _priced(self, usage: Usage) -> Usage:
-        return replace(usage, cost_usd=self._prices.cost(usage) if self._prices else bedrock_cost(self.name, usage))
+    def list_price(self, usage: Usage) -> Decimal | None:
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cache_read_tokens,
+            cache_write_tokens=usage.cache_write_tokens,
+        )
+        try:
+            return genai_prices.calc_price(tokens, self.name, provider_id="aws").total_price
+        except LookupError:
+            return None
 
 
 def _usage(counts: "TokenUsageTypeDef") -> Usage:

@@ -61,6 +61,9 @@ def test_an_unreadable_file_is_refused(toml, content, complaint):
     [
         ("AFTERNOTE_MAX_COST_USD", "nan"),
         ("AFTERNOTE_MAX_NOTES", "-1"),
+        ("AFTERNOTE_DRY_RUN", "true"),
+        ("AFTERNOTE_SCRUB_PATTERNS", "CUST-("),
+        ("AFTERNOTE_SCRUB_PATTERNS", "x*"),
         ("AFTERNOTE_LOOKBACK", "999999w"),
         ("AFTERNOTE_SLACK_URL", "acme.slack.com"),
         ("SLACK_API_URL", "http://localhost:port"),

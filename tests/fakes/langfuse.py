@@ -46,6 +46,9 @@ class FakeLangfuse(FakeServer):
             != "Basic " + base64.b64encode(f"{PUBLIC_KEY}:{SECRET_KEY}".encode()).decode()
         ):
             return Reply(401, {"message": "Invalid credentials"})
+        if request.path == "/api/public/scores":
+            self.scores += request.json
+            return Reply(body={"accepted": len(request.json), "rejected": 0, "errors": []})
         if request.path != "/api/public/otel/v1/traces" or request.headers["Content-Type"] != "application/x-protobuf":
             return Reply(404)
         body = gzip.decompress(request.body) if request.headers["Content-Encoding"] == "gzip" else request.body

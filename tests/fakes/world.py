@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.fakes import bedrock, langfuse, pagerduty, slack
+from tests.fakes import bedrock, langfuse, openai, pagerduty, slack
 
 COMMAND = str(Path(sys.executable).with_name("afternote"))
 STORY = (
@@ -47,6 +47,7 @@ class World:
         self.pagerduty = pagerduty.FakePagerDuty()
         self.bedrock = bedrock.FakeBedrock()
         self.langfuse = langfuse.FakeLangfuse()
+        self.openai = openai.FakeOpenAI()
         self.ledger = folder / "ledger.sqlite"
         self.env = {
             "HOME": str(folder),
@@ -66,12 +67,15 @@ class World:
         }
 
     def close(self):
-        for fake in (self.slack, self.pagerduty, self.bedrock, self.langfuse):
+        for fake in (self.slack, self.pagerduty, self.bedrock, self.langfuse, self.openai):
             fake.close()
 
     def use_langfuse(self):
         self.env["LANGFUSE_BASE_URL"] = self.langfuse.url
         self.env["LANGFUSE_PUBLIC_KEY"], self.env["LANGFUSE_SECRET_KEY"] = langfuse.PUBLIC_KEY, langfuse.SECRET_KEY
+
+    def use_openai(self):
+        self.env |= {"OPENAI_BASE_URL": f"{self.openai.url}/v1", "OPENAI_API_KEY": openai.KEY}
 
     def use_oauth(self):
         del self.env["PAGERDUTY_API_TOKEN"]

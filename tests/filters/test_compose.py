@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,7 +15,9 @@ EVIDENCE = (Line(2, "U1", "Redis was fine", REF, REF.ts),)
 
 def summary(*claims, dropped=()):
     checked = tuple(CheckedClaim(Role(role), text, EVIDENCE) for role, text in claims)
-    return Summary("", "", checked, tuple(DroppedClaim(role, "", "") for role in dropped), Kind.OTHER, Verdict.REAL, 0)
+    return Summary(
+        "", "", checked, tuple(DroppedClaim(role, "", "") for role in dropped), Kind.OTHER, Verdict.REAL, 0, True, 0
+    )
 
 
 def note(*claims, **rest):
@@ -44,8 +48,8 @@ def test_code_writes_the_labels_and_the_order():
 
 
 def test_the_note_says_what_is_missing_and_why():
-    assert body(("did", "Restarted it")) == "No cause recorded. No fix recorded. Done: restarted it."
-    assert body(("fix", "Restarted it"), dropped=[Role.CAUSE]) == "No cause verified. Fix: restarted it."
+    assert body(("did", "Restarted it")) == "No cause recorded. No fix confirmed. Done: restarted it."
+    assert body(("fix", "Restarted it"), dropped=[Role.CAUSE]) == "No cause confirmed. Fix: restarted it."
     assert body(("cause", "a " * 44 + "z"), ("fix", "b " * 45)).endswith("z. For the fix, see the thread.")
 
 
@@ -64,3 +68,12 @@ def test_a_note_is_under_100_words_drops_only_whole_claims_and_keeps_the_cause(s
     assert draft.text.endswith("] https://a.slack.com/archives/C1/p1700000000000000")
     assert all(draft.text.count(f"w{n}x") in {0, words} for n, (_, words) in enumerate(shapes))
     assert ("Cause:" in draft.text) == any(role is Role.CAUSE for role, _ in shapes)
+
+
+def test_of_two_states_that_do_not_both_fit_the_later_stays():
+    later = CheckedClaim(Role.STATE, "errors came back " * 9, (Line(9, "U1", "", REF, REF.ts),))
+    crowded = summary(("cause", "word " * 45), ("state", "latency recovered " * 14))
+    draft = compose(
+        replace(crowded, claims=(*crowded.claims, later)), incident_id="Q1", revision="0" * 8, workspace_url=None
+    )
+    assert [claim for claim in draft.claims if claim.role is Role.STATE] == [later]

@@ -34,3 +34,12 @@ def test_each_line_is_one_message_whatever_it_holds(texts):
     lines = transcript(*texts)[0]
     numbers = [int(re.match(r"\[(\d+)\] ", row)[1]) for row in lines.render().splitlines()]
     assert numbers == list(range(1, len(lines.lines) + 1))
+
+
+def test_commands_and_short_answers_reach_the_model_as_typed():
+    said = ["ran `sed 's/[[:space:]]//'` on cache::v2::", "still failing?", "all good now", ":x:"]
+    assert [line.text for line in transcript(*said)[0].lines[1:]] == said
+
+
+def test_a_message_that_is_cut_short_is_counted():
+    assert transcript("word " * 2000, tokens=1000)[0].omitted == 1

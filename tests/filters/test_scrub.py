@@ -32,6 +32,12 @@ GITHUB, SLACK, JWT = (
         ("priya's branch priya/fix-pool in /home/prao42", "[person]'s branch [person]/fix-pool in /home/[person]"),
         ("orourke, O’Rourke, lukasz, zhiwei", "[person], [person], [person], [person]"),
         ("ben did it", "[person] did it"),
+        ("benji and benno, thanks sveta", "[person] and [person], thanks [person]"),
+        ("ask jibanez, or look in /home/oyelaran/bin", "ask [person], or look in /home/[person]/bin"),
+        ("Harlan Voight is out, Mr. Textora too", "[person] is out, Mr. [person] too"),
+        ("ship to 221B Baker Street, London NW1 6XE or Hauptstraße 5", "ship to [address] or [address]"),
+        ("passport number is X1234567, NI AB 12 34 56 C", "passport number is [national id], NI [national id]"),
+        ("login is admin / changeme-123", "login is admin / [secret]"),
         ("thanks Will! ask mark, or Grace", "thanks [person]! ask [person], or [person]"),
         (
             "Will restarted it. Mark Long agrees, will.okafor too",
@@ -72,6 +78,8 @@ def test_personal_data_and_secrets_become_placeholders(text, expected):
     [
         "Will restart the pods, then mark as resolved. i will page you",
         "Jenkins says Cassandra is down, and the Ruby workers with it",
+        "Stripe and Textora confirmed an outage, FedEx and DHL labels fail in San Francisco",
+        "Prometheus Operator restarted the Pods in /home/ubuntu, AWS account number 123456789012",
         "Grace period is too long, max connections is 100, test user created",
         "10.4.1.9:41022 172.16.0.1 127.0.0.1 8.8.8.8 orders-db-1.prod.internal",
         "v2.31.0, version 1.2.3.4, ORA-00054, OPS-1182, exit 137, 2026-11-09 23:59:59 +0000",
@@ -95,3 +103,16 @@ def test_names_that_the_model_saw_go_too():
 def test_no_punctuation_hides_a_name(pieces):
     text = "".join(piece if len(piece) < 3 else f"|{piece}|" for piece in pieces)
     assert not any(private in scrub(text) for private in ("priya", "a@b"))
+
+
+def test_a_team_adds_its_own_patterns_and_words_to_keep():
+    ours = Scrubber.for_workspace(DIRECTORY, keep=["Priya"], patterns=[r"CUST-\d{4,}"]).without(["Priya"])
+    assert ours("the Priya service dropped CUST-88213 for José") == "the Priya service dropped [removed] for [person]"
+
+
+@given(
+    st.text()
+    | st.lists(st.sampled_from(["priya", "Will", " ", "@", "a@b.example", "http://", "pw: ", "[", "]"])).map("".join)
+)
+def test_whatever_the_text_no_control_character_is_left(text):
+    assert not any(ord(char) < 32 and not char.isspace() for char in scrub(text))

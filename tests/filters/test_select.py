@@ -32,6 +32,8 @@ def test_chatter_earns_no_note(text):
     "text",
     [
         "disk full",
+        "reassigned the kafka partitions off broker 3",
+        "the replica did not take over because its cert expired",
         "restarted it",
         "false alarm",
         "redis OOMed, can you check?",

@@ -21,6 +21,7 @@ A = "Q0AAAAAAAAAAAA"
         ([], {"AWS_REGION": "ap-southeast-1"}, ["AFTERNOTE_MODEL", "any region"]),
         (["--model", bedrock.SONNET_46], {}, [bedrock.SONNET_46, "inference profile"]),
         (["--model", "us.anthropic.claude-nine"], {}, ["claude-nine", "No such model"]),
+        (["--model", "openai:small"], {}, ["OPENAI_BASE_URL"]),
         (["--channel", "alrets"], {}, ["no channel alrets", "Did you mean #alerts?"]),
         (["--channel", "alerts", "--channel", "C0NOSUCH01"], {}, ["no channel C0NOSUCH01"]),
         (["--channel", "outside"], {}, ["the bot is not in #outside. Run /invite @afternote there."]),
@@ -34,7 +35,7 @@ A = "Q0AAAAAAAAAAAA"
 )
 def test_a_run_that_cannot_work_says_why(world, flags, env, expected):
     world.incident(A)
-    [message] = world.afternote("run", *flags, status=2, **env).errors
+    [message] = [error for error in world.afternote("run", *flags, status=2, **env).errors if error != "incident"]
     assert [part for part in expected if part not in message] == []
     assert world.pagerduty.texts(A) == []
 

@@ -18,6 +18,8 @@ def test_bad_threads_are_reported_and_stop_no_other(world):
     world.slack.fail(slack.calls("conversations.replies", ts=half_read, cursor="2"), Reply(502, b"<html>Priya</html>"))
     world.incident("Q0FORBIDDEN000")
     world.pagerduty.fail(pagerduty.calls("GET", "Q0FORBIDDEN000"), pagerduty.error(403, 2010, "Access Denied"))
+    world.incident("Q0PRIVATE00000")
+    world.pagerduty.fail(pagerduty.calls("POST", "Q0PRIVATE00000"), pagerduty.error(403, 2010, "Access Denied"))
     world.incident("Q0LOOP00000000", merged_into="Q0LOOP00000000")
     answers = {
         "Q0CUTOFF000000": bedrock.says('{"claims": [', "max_tokens"),
@@ -31,13 +33,13 @@ def test_bad_threads_are_reported_and_stop_no_other(world):
 
     run = world.afternote("run", status=1)
     assert [key for key, reason in run.reasons.items() if reason != "error"] == [A]
-    assert world.pagerduty.writes == [("POST", f"/incidents/{A}/notes")]
+    assert [key for key, notes in world.pagerduty.notes.items() if notes] == [A]
     assert "max_tokens" in run.row("Q0CUTOFF000000")["reason"]
-    assert run.report["totals"]["model_calls"] == 4
+    assert run.report["totals"]["model_calls"] == 5
     assert "Priya" not in run.err + str(run.report)
 
     world.slack.heal(), world.pagerduty.heal(), world.bedrock.heal(), world.pagerduty.add("Q0LOOP00000000")
-    assert list(world.afternote("run", "--lookback", "1s").reasons.values()) == ["created"] * 7
+    assert list(world.afternote("run", "--lookback", "1s").reasons.values()) == ["created"] * 8
 
 
 def test_passing_faults_and_rate_limits_are_retried(world):

@@ -129,7 +129,26 @@ def test_cards_channels_and_merges_give_one_note_that_no_narrower_run_narrows(wo
     assert world.afternote("run", "--channel", "alerts").row(A)["outcome"] == "unchanged"
     world.slack.fail(slack.calls("conversations.replies", ts=payments), slack.refusal("thread_not_found"))
     assert world.afternote("run", "--channel", "alerts").row(A)["reason_code"] == "thread_gone"
+    world.ledger.unlink()
+    assert world.afternote("run", "--channel", "alerts").row(A)["reason_code"] == "older_reading"
     assert len(world.pagerduty.writes) == 1
+
+
+def test_an_edited_message_updates_the_note(world):
+    root = world.incident(A)
+    world.afternote("run")
+    world.slack.find(world.slack.find(root)[1]["latest_reply"])[1]["text"] = "rolled back to v2.30.5, which fixed it"
+    assert world.afternote("run").reasons == {A: "replaced"}
+    assert "v2.30.5" in world.pagerduty.texts(A)[0]
+
+
+def test_findings_stored_without_pagerduty_are_scrubbed_again_with_the_names_it_gives(world):
+    world.incident(A, ["it broke because the pool on teodora's branch was cut to 5"])
+    offline = {"PAGERDUTY_API_TOKEN": None}
+    assert "teodora" in world.afternote("run", "--dry-run", **offline).row(A)["note"]
+    assert "on someone's branch" in world.afternote("run").row(A)["note"]
+    assert world.afternote("run", "--dry-run", **offline).reasons == {A: "up_to_date"}
+    assert len(world.bedrock.requests) == 1
 
 
 def test_what_people_do_to_the_note_stands(world):

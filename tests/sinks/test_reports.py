@@ -1,17 +1,13 @@
 """The reports of one run that has a bit of everything, the HTML page in a real browser."""
 
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.fakes import bedrock
 from tests.fakes.world import STORY, World
 
 A, B, HOSTILE = "Q0AAAAAAAAAAAA", "Q0BBBBBBBBBBBB", "Q0HOSTILE00000"
 TITLE = '<img src=x onerror="document.title=1"> [bold red]| \x1b[2J![a](b) ' + "W" * 120
-QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 
 
 @pytest.fixture(scope="module")
@@ -29,15 +25,6 @@ def run(tmp_path_factory):
     result = world.afternote("run", "--dry-run", *reports, AFTERNOTE_LOG_FORMAT="text", COLUMNS="1000")
     world.close()
     return result, world.folder / "out"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
 
 
 def visit(browser, run, **options):

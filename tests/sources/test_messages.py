@@ -1,6 +1,8 @@
 """Every shape in which Slack carries words, and PagerDuty a link."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from afternote.chat import Card, Poster
 from sources.cards import people_named, read_card
@@ -106,3 +108,22 @@ def test_pagerduty_is_known_by_id_and_never_by_a_name_that_anyone_can_take(sende
     users = [user("U0PD", "pagerduty_slack_bot", "PagerDuty", is_bot=True), user("U0JOKER", "j", "pagerduty_slack_bot")]
     reader = ThreadReader(Members(users, {}.get), ["B0CONFIGURED"])
     assert reader.root("C1", {"ts": "1.0", "text": f"<{URL}|Disk>", **sender}).poster is poster
+
+
+KEYS = ["text", "type", "blocks", "attachments", "elements", "fields", "files", "style", "title_link", "preview", "url"]
+LEAVES = st.none() | st.integers() | st.sampled_from(["section", "rich_text", "rich_text_section", "link", URL, ""])
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from(KEYS),
+        st.recursive(
+            LEAVES,
+            lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
+            max_leaves=12,
+        ),
+        max_size=4,
+    )
+)
+def test_no_oddly_shaped_post_stops_a_sweep(post):
+    assert read_card(post).incident_ids in {(), (ID,)}

@@ -116,3 +116,9 @@ def test_the_limit_on_distributed_apps_is_named_when_it_is_met(world):
     chat = live(world)
     everything(chat)
     assert "internal app" in chat.warnings.pop()
+
+
+def test_a_chosen_channel_with_no_folder_is_warned_of(export):
+    chat = SlackExport(export, "https://acme.slack.com", [])
+    chat.channels(("payments",))
+    assert chat.warnings == {"The export has no folder of messages for #payments. Is it complete?"}

@@ -1,7 +1,7 @@
 import re
 
 from afternote import data
-from afternote.findings import Findings, Role
+from afternote.findings import Role
 from filters.check import check
 from prompts import answer
 from prompts.system import system_prompt
@@ -13,8 +13,8 @@ def test_the_prompts_own_example_passes_every_check():
     said = re.findall(r"^\[\d+\] U\d: (.*)$", example["transcript"], re.MULTILINE)
     findings = answer.parse(example["answer"])
     lines, scrub = transcript(*said)
-    kept, dropped = check(Findings(findings.claims), lines, scrub)
-    assert (len(kept), dropped) == (len(findings.claims), ())
+    checked = check(findings, lines, scrub)
+    assert (len(checked.kept), checked.dropped) == (len(findings.claims), ())
 
 
 def test_the_prompt_explains_every_role():

@@ -1,0 +1,60 @@
+"""An OpenAI-compatible server's chat completions."""
+
+import threading
+from http import HTTPStatus
+from typing import Any
+
+import httpx2
+
+from afternote.errors import AfternoteError, ServiceError, SetupError
+from afternote.settings import Services
+from clients.pacing import Pacer, ThrottledError, TransientError
+
+# A local model on a CPU takes minutes.
+_TIMEOUT = httpx2.Timeout(600, connect=10)
+
+
+class OpenAIClient:
+    def __init__(self, services: Services, stop: threading.Event) -> None:
+        if services.openai_base_url is None:
+            raise SetupError("An openai: model needs OPENAI_BASE_URL, such as http://127.0.0.1:8080/v1.")
+        key = services.openai_api_key
+        headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+        self._http = httpx2.Client(base_url=services.openai_base_url, headers=headers, timeout=_TIMEOUT)
+        self._pacer = Pacer(stop)
+
+    def chat(self, request: dict[str, Any]) -> Any:  # noqa: ANN401
+        return self._pacer.call(lambda: self._send(request))
+
+    def _send(self, request: dict[str, Any]) -> Any:  # noqa: ANN401
+        try:
+            reply = self._http.post("/chat/completions", json=request)
+        except httpx2.ReadTimeout:
+            raise ServiceError("The model's server did not answer in time. Lower AFTERNOTE_WORKERS.") from None
+        except httpx2.RequestError as error:
+            raise TransientError(f"No answer from OPENAI_BASE_URL ({type(error).__name__}).") from None
+        if not reply.is_success:
+            raise _explain(reply, request["model"])
+        try:
+            return reply.json()
+        except ValueError:
+            raise ServiceError("The model's server did not answer in JSON. Check OPENAI_BASE_URL.") from None
+
+
+def _explain(reply: httpx2.Response, model: str) -> AfternoteError:
+    # The server's wording is matched but never repeated: it can quote the request.
+    status = reply.status_code
+    message = f"The model's server answered HTTP {status}."
+    if status == HTTPStatus.TOO_MANY_REQUESTS:
+        return ThrottledError(message, reply.headers.get("retry-after"))
+    if reply.is_server_error or status == HTTPStatus.REQUEST_TIMEOUT:
+        return TransientError(message)
+    if status in {HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN}:
+        return SetupError(f"{message} Check OPENAI_API_KEY.")
+    if status == HTTPStatus.NOT_FOUND:
+        return SetupError(f"{message} Check that it serves {model}, and that OPENAI_BASE_URL ends in /v1.")
+    if "context" in reply.text:
+        return ServiceError(f"{message} The transcript is too long for it: lower AFTERNOTE_TRANSCRIPT_TOKENS.")
+    if any(field in reply.text for field in ("response_format", "max_tokens")):
+        return SetupError(f"{message} Use a model that takes max_tokens and a JSON schema in response_format.")
+    return ServiceError(message)

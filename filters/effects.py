@@ -1,0 +1,111 @@
+"""Finds what responders did, and what the thread says came of it."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from afternote import data
+from filters.speech import Mood, Sentence, cue, trim
+from filters.terms import is_denial, stem
+
+_REMEDIES = frozenset(map(stem, data.words("filters", "speech", "remedies")))
+_GENERAL = frozenset(map(stem, data.words("filters", "speech", "general_verbs")))
+_ALSO_SYMPTOMS = frozenset(map(stem, data.words("filters", "speech", "also_symptoms")))
+_PAST_TENSES = data.words("filters", "speech", "past_tenses")
+_SHORT_OPENING = 5
+_MESSAGES_TO_AN_EFFECT = 5
+
+
+class Effect(Enum):
+    HELPED = auto()
+    FAILED = auto()
+    UNTOLD = auto()
+
+
+def is_action(sentence: Sentence) -> bool:
+    if sentence.is_paste or sentence.instructs or any(map(sentence.has, ("asks", "paperwork", "long_ago"))):
+        return False
+    if cue("ticket").search(" ".join(sentence.text.split()[:_SHORT_OPENING])):
+        return False
+    start = _start_of_deed(sentence.text)
+    if start is None:
+        credit = cue("helped").search(sentence.text)
+        is_credited = (
+            credit is not None and (credit.start() > 0 or credit[0].endswith(" ")) and " " in without_effect(sentence)
+        )
+        is_told = is_credited or sentence.has("changes_something")
+        return is_told and sentence.is_fact and not is_denial(re.sub("`[^`]*`", "", sentence.text))
+    lead = sentence.text[:start]
+    return not (
+        is_denial(lead.rpartition(", ")[2])
+        or any(cue(name).search(lead) for name in ("plans", "guesses", "states_cause"))
+    )
+
+
+def _start_of_deed(text: str) -> int | None:
+    for match in cue("doer").finditer(text):
+        verb, rest = match["verb"].lower(), match["rest"]
+        is_past = verb.endswith("ed") or verb in _PAST_TENSES
+        if match["joined"]:
+            # After a long opening, the subject is more likely a system than the speaker.
+            fits = is_past and len(text[: match.start()].split()) <= _SHORT_OPENING and stem(verb) not in _GENERAL
+        else:
+            fits = is_past or (verb.endswith("ing") and not match["named"]) or bool(match["named"])
+        is_idle = stem(verb) in _GENERAL and cue("not_a_deed").match(rest) and not rest.startswith(" over to")
+        if fits and _is_remedy(verb) and not is_idle and (stem(verb) != "fail" or " over" in rest):
+            return match.end()
+    for match in cue("done_to").finditer(text):
+        verb = (match["verb"] or match["bare"]).lower()
+        if _is_remedy(verb) and stem(verb) not in _GENERAL | _ALSO_SYMPTOMS:
+            return match.start()
+    return None
+
+
+def _is_remedy(verb: str) -> bool:
+    return stem(verb) in _REMEDIES or stem(re.sub("^re-?", "", verb)) in _REMEDIES
+
+
+def effect(from_action: Sequence[Sentence]) -> tuple[Effect, Sentence]:
+    """Of the first sentence's action: the first effect reported before somebody tries something else."""
+    action = from_action[0]
+    for sentence in from_action:
+        if sentence.line > action.line + _MESSAGES_TO_AN_EFFECT or (
+            sentence.line > action.line and is_action(sentence)
+        ):
+            break
+        message = [other for other in from_action if other.line == sentence.line != action.line]
+        if failure := next(filter(is_failure, [sentence, *message]), None):
+            return Effect.FAILED, failure
+        if sentence.has("unaided"):
+            break
+        # In the action's own sentence, "rolled back to" and "scaled back up" are no news of recovery.
+        if is_recovery(sentence, skip=sentence is action or is_action(sentence)):
+            return Effect.HELPED, sentence
+    return Effect.UNTOLD, action
+
+
+def is_failure(sentence: Sentence) -> bool:
+    return (
+        any(clause.mood is Mood.FACT for clause in sentence.clauses)
+        and sentence.has("did_not_help")
+        and not sentence.has("asks")
+    )
+
+
+def is_recovery(sentence: Sentence, *, skip: int = 0) -> bool:
+    if sentence.is_paste or is_failure(sentence):
+        return False
+    for place, clause in enumerate(sentence.clauses):
+        match = cue("helped").search(clause.text) or (place >= skip and cue("recovered").search(clause.text))
+        if match and clause.mood in {Mood.FACT, Mood.GUESS} and not is_denial(clause.text[: match.start()]):
+            return True
+    return False
+
+
+def without_effect(sentence: Sentence) -> str:
+    told = cue("did_not_help").search(sentence.text) or cue("helped").search(sentence.text)
+    if told is None:
+        return sentence.text
+    return trim(
+        re.sub(r" (?:and|but)$", "", sentence.text[: told.start()]) if told.start() else sentence.text[told.end() :]
+    )

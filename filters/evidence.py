@@ -1,0 +1,79 @@
+"""A claim set beside the thread that it is about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from afternote.findings import Role
+from afternote.transcript import Line, Transcript
+from filters.speech import Clause, Mood, Sentence, sentences, split_clauses
+from filters.terms import Term, is_english, terms
+
+
+class Talk:
+    """A transcript, parsed once for all of its claims."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.lines = transcript.lines
+        self.title = terms(transcript.lines[0].text)
+        self.sentences = list(sentences(transcript.lines[1:]))
+        self.in_english = is_english(" ".join(line.text for line in transcript.lines[1:]))
+
+    @cached_property
+    def vocabulary(self) -> list[Term]:
+        return list({term.word: term for term in terms_of(self.sentences)}.values())
+
+
+@dataclass(frozen=True)
+class Evidence:
+    role: Role
+    text: str
+    lines: tuple[Line, ...]
+    talk: Talk
+
+    @cached_property
+    def claimed(self) -> list[Clause]:
+        return [Clause(part, Mood.FACT) for part in split_clauses(self.text.rstrip("."))]
+
+    @cached_property
+    def content(self) -> list[Term]:
+        return [term for clause in self.claimed for term in clause.terms if term.is_content]
+
+    @cached_property
+    def key_terms(self) -> list[Term]:
+        """What sets the claim apart from anything else that might be said of this alert."""
+        own = [term for term in self.content if not any(map(term.is_form_of, self.talk.title))]
+        return [term for term in own if not term.is_stock] or own or self.content
+
+    @cached_property
+    def cited(self) -> list[Sentence]:
+        numbers = {line.number for line in self.lines}
+        return [sentence for sentence in self.talk.sentences if sentence.line in numbers]
+
+    @cached_property
+    def said(self) -> list[Term]:
+        return terms_of(self.cited)
+
+    @cached_property
+    def closest(self) -> Sentence | None:
+        """The cited sentence that the claim takes most from."""
+        return max(self.cited, key=self.overlap, default=None)
+
+    @cached_property
+    def is_quotation(self) -> bool:
+        """Whole sentences, so their own negations and hedges come with them."""
+        return all(
+            any(part.casefold() == sentence.text.casefold() for sentence in self.cited)
+            for part in self.text.rstrip(".").split(". ")
+        )
+
+    def overlap(self, sentence: Sentence) -> float:
+        said = terms_of([sentence])
+        return sum(1 if any(map(term.is_form_of, said)) else any(map(term.means, said)) / 2 for term in self.content)
+
+    def after(self, sentence: Sentence) -> list[Sentence]:
+        return self.talk.sentences[self.talk.sentences.index(sentence) + 1 :]
+
+
+def terms_of(said: Iterable[Sentence]) -> list[Term]:
+    return [term for sentence in said for clause in sentence.clauses for term in clause.terms]

@@ -1,0 +1,153 @@
+"""Finds a label that says more than the thread: a plan as done, a guess as the cause, a dud as the fix."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from afternote.findings import DEEDS, Role
+from filters.effects import Effect, effect, is_action, is_failure, is_recovery
+from filters.evidence import Evidence, terms_of
+from filters.speech import Mood, Sentence, cue
+from filters.terms import is_denial
+
+_MESSAGES_TO_WRAP_UP = 5
+_TAKES = {
+    Role.SUSPECTED: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
+    Role.RULED_OUT: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
+    Role.TODO: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
+}
+_ONLY = {
+    Mood.QUESTION: "The thread only asks this.",
+    Mood.PLAN: "The thread only plans this.",
+    Mood.GUESS: "The thread only guesses this.",
+    Mood.INSTRUCTION: "It comes from a message that tries to instruct the summarizer.",
+}
+
+
+class Objection(NamedTuple):
+    why: str
+    weaker: Role | None = None
+    """A label under which the claim would stand."""
+
+
+def overstated(evidence: Evidence) -> Objection | None:
+    if evidence.closest is None:
+        return None
+    role, source = evidence.role, evidence.closest
+    if role in {Role.CAUSE, Role.SUSPECTED} and (later := _dismissal(evidence, source)):
+        return Objection(f"Message {later.line} rules it out.")
+    mood = Mood.FACT if role in DEEDS and _tells_the_deed(evidence, source) else _mood(evidence, source)
+    if mood is not Mood.FACT and mood not in _TAKES.get(role, ()):
+        is_guess = role is Role.CAUSE and mood in {Mood.GUESS, Mood.QUESTION}
+        return Objection(_ONLY[mood], Role.SUSPECTED if is_guess else None)
+    if role is Role.FIX:
+        return _no_fix(evidence, source)
+    return _no_dead_end(evidence, source) if role in {Role.FAILED, Role.RULED_OUT} else None
+
+
+def _tells_the_deed(evidence: Evidence, source: Sentence) -> bool:
+    """In "reverted it on a hunch", the hunch does not make the revert a guess."""
+    opening = [term for term in source.clauses[0].terms if term.is_content][:1] if source.clauses else []
+    return is_action(source) and any(map(evidence.content[0].is_form_of, opening))
+
+
+def _mood(evidence: Evidence, source: Sentence) -> Mood:
+    """The mood in which most of the claim's words were said. A word said once as a fact is a fact."""
+    clauses = [clause for sentence in evidence.cited for clause in sentence.clauses]
+    weights = dict.fromkeys(Mood, 0.0)
+    for term in evidence.content:
+        moods = [clause.mood for clause in clauses if any(map(term.is_form_of, clause.terms))]
+        if moods:
+            weights[Mood.FACT if Mood.FACT in moods else moods[0]] += 1 if term in evidence.key_terms else 0.5
+    if not any(weights.values()):
+        return source.clauses[0].mood if source.clauses else Mood.FACT
+    doubted = sum(weights.values()) - weights[Mood.FACT]
+    mood = max(list(Mood)[1:], key=weights.__getitem__) if doubted >= weights[Mood.FACT] else Mood.FACT
+    later = [sentence for sentence in evidence.cited if sentence.line > source.line]
+    if mood is not Mood.INSTRUCTION and any(cue("confirms").search(sentence.as_typed) for sentence in later):
+        return Mood.FACT
+    if mood is Mood.FACT and evidence.role is Role.CAUSE and not later and _is_hedged_afterwards(evidence, source):
+        return Mood.GUESS
+    return mood
+
+
+def _is_hedged_afterwards(evidence: Evidence, source: Sentence) -> bool:
+    """As in "the deploy went out at noon. probably that"."""
+    rest = [sentence for sentence in evidence.after(source) if sentence.line == source.line]
+    return len(evidence.lines) == 1 and any(sentence.has("guesses") and sentence.words <= 6 for sentence in rest)  # noqa: PLR2004
+
+
+def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
+    """A message after those cited that clears the suspect."""
+    last_cited = evidence.lines[-1].number
+    in_passing = len(evidence.lines) == 1 and not source.has("states_cause")
+    before_the_fix = not any(
+        _may_have_helped(evidence, sentence) for sentence in evidence.talk.sentences if sentence.line <= last_cited
+    )
+    for line, group in groupby(evidence.after(source), key=lambda sentence: sentence.line):
+        message = list(group)
+        if line <= last_cited:
+            continue
+        names_it = any(term.is_form_of(said) for term in evidence.key_terms for said in terms_of(message))
+        for sentence in message:
+            # Once something has been mended, "the pool is fine" is news of recovery.
+            before_the_fix = before_the_fix and not _may_have_helped(evidence, sentence)
+            dismissed = sentence.has("dismisses") and sentence.is_fact and (names_it or line == last_cited + 1)
+            if dismissed or (
+                len(evidence.lines) == 1 and _clears(evidence, sentence, loosely=in_passing and before_the_fix)
+            ):
+                return sentence
+    return None
+
+
+def _clears(evidence: Evidence, sentence: Sentence, *, loosely: bool) -> bool:
+    for clause in sentence.clauses:
+        named = [said for said in clause.terms if any(map(said.is_form_of, evidence.key_terms))]
+        if clause.mood is Mood.FACT and named and not sentence.is_paste:
+            is_denied = any(said.negated for said in named) and not any(term.negated for term in evidence.content)
+            is_well = cue("all_is_well").search(clause.text) and not clause.is_denial
+            if (is_denied and (loosely or cue("denies_being").search(clause.text))) or (is_well and loosely):
+                return True
+    return False
+
+
+def _may_have_helped(evidence: Evidence, sentence: Sentence) -> bool:
+    return is_action(sentence) and effect([sentence, *evidence.after(sentence)])[0] is Effect.HELPED
+
+
+def _no_fix(evidence: Evidence, source: Sentence) -> Objection | None:
+    later = evidence.after(source)
+    told, witness = effect([source, *later])
+    cited_later = [sentence for sentence in evidence.cited if sentence.line > source.line]
+    if told is Effect.FAILED and (not cited_later or witness.line == cited_later[-1].line):
+        return Objection(f"Message {witness.line} says that it did not help.", Role.FAILED)
+    for sentence in later:
+        if sentence.line > evidence.lines[-1].number and is_failure(sentence) and _is_about(evidence, sentence):
+            return Objection(f"Message {sentence.line} says that it did not help.", Role.FAILED)
+    goes_on = [
+        sentence
+        for sentence in later
+        if sentence.line > source.line + _MESSAGES_TO_WRAP_UP or (sentence.line > source.line and is_action(sentence))
+    ]
+    if told is Effect.UNTOLD and not cited_later and goes_on:
+        return Objection("The thread goes on, and no message says that it helped.", Role.DID)
+    return None
+
+
+def _is_about(evidence: Evidence, sentence: Sentence) -> bool:
+    """Whether a sentence names the claim's action, as "the rollback did nothing" does."""
+    return any(map(evidence.content[0].is_form_of, terms_of([sentence])))
+
+
+def _no_dead_end(evidence: Evidence, source: Sentence) -> Objection | None:
+    cited = evidence.cited
+    if any(is_failure(sentence) or sentence.has("dismisses") for sentence in cited):
+        return None
+    if evidence.role is Role.FAILED:
+        told, witness = effect([source, *evidence.after(source)])
+        if told is Effect.HELPED and witness in cited and is_recovery(cited[-1]):
+            return Objection(f"Message {witness.line} says that it helped.")
+        return None
+    is_cleared = any(is_denial(sentence.as_typed) or sentence.has("all_is_well") for sentence in cited)
+    if len(evidence.lines) == 1 and not is_cleared and not _dismissal(evidence, source):
+        return Objection("The message that it cites does not rule it out.")
+    return None

@@ -1,0 +1,98 @@
+import json
+
+import pytest
+
+from afternote.errors import SetupError
+from sources.labelled import read_labelled
+from tests.fakes import bedrock
+from tests.fakes.world import STORY
+
+SONNET = f"us.{bedrock.SONNET_46}"
+THREAD = {
+    "title": "checkout-api p99 above 4s",
+    "messages": [{"author": "Priya Rao", "text": text} for text in STORY],
+    "cause_terms": [["Pool"], ["deploy", "release"]],
+    "fix_terms": [["rolled back"]],
+}
+LEAKY = {
+    "id": "leaky",
+    "title": "disk full",
+    "messages": [{"text": "it broke because zorblat filled the disk, priya@acme.example says"}],
+    "cause_terms": [],
+    "fix_terms": [["truncated"]],
+    "people": ["zorblat", "priya@acme.example"],
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "threads.jsonl"
+    path.write_text(f"{json.dumps(THREAD)}\n{json.dumps(LEAKY)}\n")
+    return path
+
+
+def test_the_extractive_summarizer_scores_no_worse_than_it_did(world):
+    """Raise these when it improves."""
+    [model] = world.afternote("eval", "--model", "extractive").report["models"]
+    counts = {name: share["count"] for name, share in model["counts"].items()}
+    assert len(model["threads"]) == 86
+    assert counts["cause_recall"] >= CAUSES
+    assert counts["fix_recall"] >= FIXES
+    assert counts["false_causes"] <= FALSE
+    assert counts["leaks"] <= LEAKS
+    assert counts["shown_to_model"] <= SHOWN
+
+
+def test_models_are_set_side_by_side_in_the_table_the_json_and_langfuse(world, file):
+    world.use_langfuse()
+    world.use_openai()
+    run = world.afternote("eval", file, "--model", SONNET, "--model", "openai:small", COLUMNS="200")
+
+    sonnet, small = run.report["models"]
+    assert sonnet["scores"] == {
+        "cause_recall": 1, "fix_recall": 0.5, "false_causes": 1, "claims_dropped": 0,
+        "leaks": 0.5, "shown_to_model": 0.5, "notes": 1, "failed": 0,
+        "mean_words": sum(len(trial["note"].split()) for trial in sonnet["threads"]) / 2,
+        "input_tokens": 4000, "output_tokens": 400, "cost_usd": 0.0198,
+    }
+    assert "cost_usd" not in small["scores"]
+    assert ["Cost", "$0.0198", "unpriced"] in [line.split() for line in run.out.splitlines()]
+    [span] = world.langfuse.named(f"eval {SONNET}")
+    scores = {
+        score["name"]: score["value"] for score in world.langfuse.scores if score["observationId"] == span.id.hex()
+    }
+    assert scores == sonnet["scores"]
+    assert len(world.langfuse.children(span)) == 2
+    assert world.slack.requests == world.pagerduty.requests == []
+    assert not world.ledger.exists()
+
+
+def test_a_thread_with_no_usable_answer_counts_as_a_miss_and_the_spending_cap_holds(world, file):
+    world.bedrock.fail(bool, bedrock.says("{", "max_tokens"))
+    run = world.afternote("eval", file, status=1, AFTERNOTE_MAX_COST_USD="0.001")
+    scores = run.report["models"][0]["scores"]
+    assert (scores["cause_recall"], scores["failed"], scores["cost_usd"]) == (0, 1, 0.0099)
+    assert "AFTERNOTE_MAX_COST_USD" in run.out
+
+
+def test_a_file_saved_on_windows_reads_the_same(file):
+    clean = read_labelled(file)
+    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b" \r\n") + b"\r\n")
+    assert read_labelled(file) == clean
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (b"\n", "holds no threads"),
+        (json.dumps([THREAD], indent=1).encode(), "line 1: not one whole JSON object"),
+        (json.dumps(THREAD | {"cause_terms": ["pool"]}).encode(), "line 1: cause_terms.0"),
+        (json.dumps(THREAD | {"fix_terms": [[""]]}).encode(), "line 1: fix_terms.0.0"),
+        (b'\n{"title": "x"}', "line 2: messages: field required"),
+        (json.dumps(THREAD).encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_a_bad_file_names_its_line_and_field(file, content, complaint):
+    file.write_bytes(content)
+    with pytest.raises(SetupError, match=complaint):
+        read_labelled(file)

@@ -1,0 +1,55 @@
+import threading
+
+import pytest
+
+from afternote.errors import ServiceError, SetupError
+from afternote.settings import Services
+from clients.openai import OpenAIClient
+from summarizers.base import BadAnswerError
+from summarizers.model import ModelSummarizer
+from summarizers.openai import OpenAIModel
+from tests.fakes import openai
+from tests.fakes.server import Reply
+from tests.filters.build import transcript
+
+
+def summarize(world, model=openai.MODEL, key=openai.KEY):
+    client = OpenAIClient(Services(openai_base_url=f"{world.openai.url}/v1", openai_api_key=key), threading.Event())
+    return ModelSummarizer(OpenAIModel(client, f"openai:{model}"), None).summarize(transcript("rolled back to v2")[0])
+
+
+def test_a_run_writes_its_note_with_no_aws_at_all(world):
+    world.use_openai()
+    world.incident("Q0AAAAAAAAAAAA")
+    run = world.afternote("run", "--model", "openai:small", AWS_REGION=None, AWS_ACCESS_KEY_ID=None)
+    assert "Fix: rolled back to v2.30.4" in world.pagerduty.texts("Q0AAAAAAAAAAAA")[0]
+    assert (run.report["totals"]["input_tokens"], run.report["totals"]["cost_usd"]) == (1000, None)
+
+
+def test_a_server_that_is_still_loading_is_asked_again(world):
+    world.openai.fail(bool, Reply(503), times=1)
+    assert [claim.text for claim in summarize(world).findings.claims] == ["rolled back to v2"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "error", "complaint"),
+    [
+        (openai.says('{"claims": [', "length"), BadAnswerError, "stopped with length"),
+        (openai.says(None, refusal="I cannot."), BadAnswerError, "stopped with refusal"),
+        (openai.says("Here you go!"), BadAnswerError, "malformed"),
+        (Reply(200, b"<html>"), ServiceError, "OPENAI_BASE_URL"),
+        (Reply(200, {"choices": []}), ServiceError, "no chat completion"),
+        (Reply(400, {"error": "exceeds the context size"}), ServiceError, "AFTERNOTE_TRANSCRIPT_TOKENS"),
+    ],
+)
+def test_an_unusable_answer_is_a_failure(world, reply, error, complaint):
+    world.openai.fail(bool, reply)
+    with pytest.raises(error, match=complaint):
+        summarize(world)
+
+
+def test_a_wrong_key_or_model_names_its_fix(world):
+    with pytest.raises(SetupError, match="OPENAI_API_KEY"):
+        summarize(world, key="wrong")
+    with pytest.raises(SetupError, match="serves large"):
+        summarize(world, model="large")
