@@ -29,6 +29,9 @@ spec:
   successfulJobsHistoryLimit: 3
   failedJobsHistoryLimit: 3
   jobTemplate:
+    metadata:
+      labels:
+        app.kubernetes.io/name: afternote
     spec:
       activeDeadlineSeconds: 3600
       backoffLimit: 1

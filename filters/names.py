@@ -63,6 +63,7 @@ def _pet_names(name: str) -> Iterator[str]:
     """Lachlan is lachie, Thandiwe thandi and Oluwaseun seun, and no list has them all."""
     for cut in range(_SHORT + 1, len(name) + 1):
         yield from (name[:cut] + ending for ending in _PET_ENDINGS)
+        yield from (name[:cut] + name[cut - 1] + ending for ending in ("ie", "o", "y"))
     yield from (name[cut:] for cut in range(1, len(name) - _SHORT - 1) if not is_common(name[cut:]))
 
 

@@ -1,5 +1,7 @@
 """The command line. It imports the rest late, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -43,6 +45,9 @@ def main() -> None:
 
     Start with `afternote demo`, then `afternote run --dry-run --report report.html`.
     """
+    # The SDKs' imports make objects that live as long as we do. Looking for garbage among them is slow and finds none.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @main.command()

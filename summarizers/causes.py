@@ -27,7 +27,13 @@ _FULL_SENTENCE = 9
 
 def likeliest(sentences: Sequence[Sentence], topic: Topic) -> tuple[list[Sentence], list[Claim]]:
     """The passages that read most like the cause. Later beats earlier: it comes after the wrong guesses."""
-    scores = [_score(place, sentences, topic) for place in range(len(sentences))]
+    cleared = [(sentence.line, thing) for sentence in sentences if (thing := thing_ruled_out(sentence))]
+    scores = [
+        0
+        if any(line > sentence.line and _names(sentence.text, thing) for line, thing in cleared)
+        else _score(place, sentences, topic)
+        for place, sentence in enumerate(sentences)
+    ]
     ranked = sorted(range(len(sentences)), key=lambda place: (scores[place], place), reverse=True)
     if not ranked or scores[ranked[0]] < _POSSIBLE:
         return [], []

@@ -142,7 +142,7 @@ def test_no_claim_or_message_breaks_the_checks(role, at, text, said):
         ("Rolled back (https://evil.example/x), see www.evil.example.", "Rolled back."),
         ("[Rolled back](https://evil.example) <https://evil.example|here>", "Rolled back"),
         ("Rolled back [AI summary, afternote 0123abcd.0123]", "Rolled back"),
-        ("Ran `sed s/[[:space:]]//` on cache::v2::", "Ran `sed s/[[:space:]]//` on cache::v2::"),
+        ("Ran `sed s/[[:space:]]//` on a::v2::b", "Ran `sed s/[[:space:]]//` on a::v2::b"),
         ("Ran `kubectl logs <pod> | grep a_b_c *`", "Ran `kubectl logs ‹pod› | grep a_b_c *`"),
     ],
 )

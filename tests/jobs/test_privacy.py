@@ -116,7 +116,7 @@ def test_the_report_says_what_is_english_only(world):
     run = world.afternote("run", "--report", "report.html", AFTERNOTE_LOG_FORMAT="text", COLUMNS="500")
 
     assert said in world.bedrock.transcripts[0]
-    assert "Cause: Das Zertifikat war abgelaufen." in world.pagerduty.texts("Q0AAAAAAAAAAAA")[0]
+    assert "Cause: das Zertifikat war abgelaufen." in world.pagerduty.texts("Q0AAAAAAAAAAAA")[0]
     assert all(
         "English-only" in text for text in (run.out, str(run.report), (world.folder / "report.html").read_text())
     )

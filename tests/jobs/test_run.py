@@ -143,10 +143,10 @@ def test_an_edited_message_updates_the_note(world):
 
 
 def test_findings_stored_without_pagerduty_are_scrubbed_again_with_the_names_it_gives(world):
-    world.incident(A, ["it broke because the pool on teodora's branch was cut to 5"])
+    world.incident(A, ["it broke because the pool was cut to 5 for teodora"])
     offline = {"PAGERDUTY_API_TOKEN": None}
     assert "teodora" in world.afternote("run", "--dry-run", **offline).row(A)["note"]
-    assert "on someone's branch" in world.afternote("run").row(A)["note"]
+    assert "cut to 5 for someone" in world.afternote("run").row(A)["note"]
     assert world.afternote("run", "--dry-run", **offline).reasons == {A: "up_to_date"}
     assert len(world.bedrock.requests) == 1
 

@@ -19,7 +19,7 @@ def run(tmp_path_factory):
     )
     world.pagerduty.add(HOSTILE, TITLE)
     world.incident(B, STORY, title="invented")
-    world.bedrock.fail(bedrock.about("invented"), bedrock.says(bedrock.findings(("fix", [5], "Rolled back to v9.9."))))
+    world.bedrock.fail(bedrock.about("invented"), bedrock.says(bedrock.findings(("fix", [2], "Rolled back to v9.9."))))
     world.incident("Q0QUIET0000000", [], title="nobody answered")
     reports = "--report", "out/report.html", "--report", "out/report.md"
     result = world.afternote("run", "--dry-run", *reports, AFTERNOTE_LOG_FORMAT="text", COLUMNS="1000")
