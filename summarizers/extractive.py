@@ -94,7 +94,7 @@ def _latest(done: Sequence[Claim]) -> Iterator[Claim]:
             same = [
                 claim
                 for claim in same
-                if not any(verb.is_form_of(term) for verb in judged for term in terms(claim.text))
+                if not any(verb.means(term) for verb in judged for term in terms(claim.text))
             ]
         yield from same[-_MOST_OF_A_ROLE:]
 

@@ -45,3 +45,8 @@ def test_what_is_ruled_out_is_no_cause_and_the_cause_is_not_ruled_out():
 )
 def test_questions_plans_and_paperwork_are_not_findings(text):
     assert claims(text) == []
+
+
+def test_an_attempt_told_twice_is_given_once():
+    told = claims("bouncing the api pods", "flushed the cache", "restarting the api pods did not help")
+    assert [claim for claim in told if "pods" in claim[1]] == [("failed", "restarting the api pods")]
