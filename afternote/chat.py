@@ -1,8 +1,12 @@
 """Slack as the pipeline sees it. All text here is unscrubbed, and none of it is stored."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import Enum, auto
+
+TS = re.compile(r"[0-9]{1,11}\.[0-9]{1,9}")
 
 
 def moment(ts: str) -> datetime:
@@ -52,6 +56,7 @@ class Root:
     reply_count: int
     latest_reply: str
     only_bots_replied: bool
+    is_over_limit: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,3 +77,7 @@ class Thread:
     echoed_notes: tuple[str, ...] = field(default=(), repr=False)
     resolved: bool | None = None
     """According to PagerDuty's latest status reply."""
+
+
+def last_spoken(threads: Iterable[Thread]) -> datetime:
+    return max(moment(message.ts) for thread in threads for message in thread.messages)

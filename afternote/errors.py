@@ -24,12 +24,20 @@ class RefusedError(ServiceError):
     """The service understood the request and declined it."""
 
 
+class ForbiddenError(RefusedError):
+    """Declined for who we are, and not for what we sent."""
+
+
 class UnknownOutcomeError(ServiceError):
-    """A write may or may not have taken effect."""
+    """A call may or may not have taken effect."""
+
+
+class OverLimitError(AfternoteError):
+    """A message or a thread is past one of `afternote.limits`."""
 
 
 class StoppedError(AfternoteError):
-    """The run is shutting down, so the call was not made."""
+    """The run is shutting down, so the call was not made, or not waited for."""
 
 
 def describe(error: BaseException) -> str:

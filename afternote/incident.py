@@ -1,12 +1,18 @@
 """PagerDuty as the pipeline sees it. All text here is unscrubbed."""
 
+import json
 from dataclasses import dataclass, field
+
+from afternote.audit import digest
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
     id: str
     content: str = field(repr=False)
+
+    def says(self, text: str) -> bool:
+        return self.content.split() == text.split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +26,11 @@ class Incident:
     all_notes_listed: bool = True
     merged_into: str | None = None
     names: frozenset[str] = field(default=frozenset(), repr=False)
+    status_since: str = ""
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Changes with anything that a reviewer may have relied on. Slack's cards show too little to give one."""
+        seen = [self.id, self.title, self.resolved, self.status_since, self.merged_into]
+        notes = [(note.id, note.content) for note in self.notes]
+        return digest(json.dumps([seen, notes]))[:16] if self.all_notes_listed else None

@@ -13,6 +13,7 @@ class Outcome(StrEnum):
     WAITING = auto()
     HELD = auto()
     FAILED = auto()
+    RETRACTED = auto()
 
 
 class Stage(IntEnum):
@@ -35,6 +36,9 @@ class Reason(Enum):
     NO_INCIDENT = Outcome.SKIPPED, Stage.POSTED, "PagerDuty's post links to no incident"
     AMBIGUOUS = Outcome.SKIPPED, Stage.POSTED, "PagerDuty's post is ambiguous: it links to several incidents"
     NO_REPLIES = Outcome.SKIPPED, Stage.ALERT, "No person replied"
+    FORGOTTEN = Outcome.SKIPPED, Stage.ALERT, "The incident was forgotten, so it is not read"
+    EXPIRED = Outcome.SKIPPED, Stage.ALERT, "The thread is older than AFTERNOTE_RETENTION"
+    OVER_LIMIT = Outcome.HELD, Stage.ALERT, "The thread is past a limit"
     NO_SUBSTANCE = Outcome.SKIPPED, Stage.ANSWERED, "Only chatter: acks, thanks, handovers or questions"
     THREAD_GONE = Outcome.HELD, Stage.ANSWERED, "One of the incident's threads cannot be read in full"
     INCIDENT_GONE = Outcome.SKIPPED, Stage.DISCUSSED, "PagerDuty has no such incident"
@@ -44,21 +48,26 @@ class Reason(Enum):
     OWN_NOTE = Outcome.SKIPPED, Stage.SETTLED, "A person wrote their own resolution note"
     NOTE_EDITED = Outcome.SKIPPED, Stage.SETTLED, "A person edited the note, so it stays as they left it"
     NOTE_DELETED = Outcome.SKIPPED, Stage.SETTLED, "The note was deleted, so it is not written again"
+    NOTE_RETRACTED = Outcome.SKIPPED, Stage.SETTLED, "The note was retracted, so it is not written again"
+    NO_NOTE = Outcome.SKIPPED, Stage.SETTLED, "The incident has no note of ours"
+    SUPERSEDED = Outcome.SKIPPED, Stage.SETTLED, "A later run rewrote the note; --incident takes it back"
     UP_TO_DATE = Outcome.UNCHANGED, Stage.SETTLED, "The note is up to date"
     OLDER_READING = Outcome.UNCHANGED, Stage.SETTLED, "The note was made from messages that this run cannot see"
     ALREADY_INDEXED = Outcome.UNCHANGED, Stage.SETTLED, "Already summarized in the ledger"
     BACKFILLED = Outcome.UNCHANGED, Stage.SETTLED, "An earlier backfill finished this thread"
     LEASED = Outcome.WAITING, Stage.NEEDED, "Another run holds the lease on this incident"
+    LEASE_SPENT = Outcome.WAITING, Stage.NEEDED, "The lease reached its longest life before the note was written"
+    NOTES_CHANGED = Outcome.WAITING, Stage.NEEDED, "Another run changed the note just before this one could"
     NOTE_CAP = Outcome.WAITING, Stage.NEEDED, "This run reached its cap, AFTERNOTE_MAX_NOTES"
     COST_CAP = Outcome.WAITING, Stage.NEEDED, "This run reached its cap, AFTERNOTE_MAX_COST_USD"
     STOPPED = Outcome.WAITING, Stage.NEEDED, "The run stopped before finishing this thread"
     NOTHING_FOUND = Outcome.HELD, Stage.NEEDED, "The thread records no cause, action or dead end"
     NOTHING_STOOD = Outcome.HELD, Stage.NEEDED, "No cause, action or dead end passed the checks"
-    PARKED = (
-        Outcome.HELD,
-        Stage.NEEDED,
-        "Parked after repeated unusable answers; a new reply or model revives it",
-    )
+    PARKED = Outcome.HELD, Stage.NEEDED, "Parked after five failures; a new reply, a new model or --force revives it"
+    STRUCK = Outcome.HELD, Stage.NEEDED, "The note was struck out in review; a new reply or --force revives it"
+    THREAD_CHANGED = Outcome.HELD, Stage.NEEDED, "Refused: the thread has changed since the dry run"
+    INCIDENT_CHANGED = Outcome.HELD, Stage.NEEDED, "Refused: the incident has changed since the dry run"
+    BAD_REWORDING = Outcome.HELD, Stage.NEEDED, "Refused as reworded"
     UPDATE_REFUSED = Outcome.HELD, Stage.NEEDED, "PagerDuty refused to update the note"
     ERROR = Outcome.FAILED, Stage.NEEDED, "Failed"
     CREATED = Outcome.WRITTEN, Stage.NOTED, "New note"
@@ -66,6 +75,8 @@ class Reason(Enum):
     WOULD_CREATE = Outcome.PREVIEWED, Stage.NOTED, "Would write a new note"
     WOULD_REPLACE = Outcome.PREVIEWED, Stage.NOTED, "Would update the note in place"
     INDEXED = Outcome.INDEXED, Stage.NOTED, "Summarized into the ledger"
+    WOULD_RETRACT = Outcome.PREVIEWED, Stage.NOTED, "Would be taken back"
+    TAKEN_BACK = Outcome.RETRACTED, Stage.NOTED, "Taken back"
 
     def __init__(self, outcome: Outcome, reached: Stage, text: str) -> None:
         self.outcome = outcome

@@ -18,6 +18,14 @@ class Mode(StrEnum):
     INDEX_ONLY = "index-only"
 
 
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """What a previewed note was made from, so that `apply` can tell whether it still stands."""
+
+    threads: tuple[ThreadRef, ...]
+    fingerprint: str | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
     """The end of one incident's path, or of one post that never started on it."""
@@ -31,6 +39,9 @@ class Result:
     revision: str | None = None
     summary: Summary | None = None
     draft: Draft | None = None
+    previous: Scrubbed | None = None
+    """The note that the draft replaces."""
+    basis: Basis | None = None
     usage: Usage = field(default_factory=Usage)
 
     @property
@@ -55,6 +66,9 @@ class Report:
     channels: dict[str, str]
     """Names by id."""
     results: tuple[Result, ...]
+    requester: str
+    export: str | None = None
+    audit_hash: str | None = None
     warnings: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
     """What went wrong with the run itself, as opposed to one thread."""

@@ -1,15 +1,18 @@
 """Every setting, with its type and default. `afternote.config` fills them in."""
 
+import os
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, SecretStr
 
+from afternote.location import Location, locate
+
+ACCOUNT_ID = r"[A-Za-z0-9_:/.+=,-]{1,200}"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SPAN = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([smhdw]) ?")
 _LONGEST = timedelta(days=36500)
@@ -69,10 +72,20 @@ def _email(value: str) -> str:
     return value
 
 
-def _state(value: object) -> Path:
-    if "://" in str(value):
-        raise ValueError("the ledger is an SQLite file; give its path")
-    return Path(str(value)).expanduser()
+def _actor(value: str) -> str:
+    if not re.fullmatch(ACCOUNT_ID, value):
+        raise ValueError("use an account's id, with no space and no @: the audit holds no names or emails")
+    return value
+
+
+def _retention(value: timedelta) -> timedelta:
+    if value < timedelta(days=1):
+        raise ValueError("the shortest retention is 1d; leave it unset to keep text for good")
+    return value
+
+
+def _local_account() -> str:
+    return f"uid:{os.getuid()}" if hasattr(os, "getuid") else "unknown"
 
 
 def _lower(value: object) -> str:
@@ -119,12 +132,14 @@ class Settings(BaseModel):
     slack_url: Url | None = None
     pagerduty_bot_ids: Items = ()
     model: str | None = None
-    state: Annotated[Path, BeforeValidator(_state)] = Field(
+    state: Annotated[Location, PlainValidator(locate)] = Field(
         default_factory=lambda: platformdirs.user_data_path("afternote") / "ledger.sqlite"
     )
     lookback: Duration = timedelta(days=7)
     quiet_for: Duration = timedelta(hours=1)
     lease: Annotated[Duration, AfterValidator(_lease)] = timedelta(minutes=10)
+    retention: Annotated[Duration, AfterValidator(_retention)] | None = None
+    actor: Annotated[str, AfterValidator(_actor)] = Field(default_factory=_local_account)
     max_notes: int = Field(default=200, ge=0)
     max_cost_usd: Dollars = Decimal(10)
     paused: bool = False
@@ -136,3 +151,6 @@ class Settings(BaseModel):
     price_input: Dollars | None = None
     price_output: Dollars | None = None
     log_format: Annotated[Literal["auto", "json", "text"], BeforeValidator(_lower)] = "auto"
+
+    def kept_since(self, now: datetime) -> datetime:
+        return now - self.retention if self.retention else datetime.min.replace(tzinfo=UTC)

@@ -14,9 +14,20 @@ class Tag:
     edited: bool
 
 
-def sign(body: str, *, incident_id: str, revision: str, link: str | None) -> str:
+def sign(body: str, *, incident_id: str, revision: str, link: str | None, edited: bool = False) -> str:
     before, after = f"{body} [AI summary, afternote {revision}.", f"] {link}" if link else "]"
-    return before + _checksum(incident_id, before + after) + after
+    checksum = _checksum(incident_id, before + after)
+    return before + (f"{int(checksum, 16) ^ 0xFFFF:04x}" if edited else checksum) + after
+
+
+def without_tag(content: str) -> str:
+    return _TAG.sub("", content)
+
+
+def split_at_tag(content: str) -> tuple[str, str]:
+    """The body, and the tag with the link after it."""
+    match = _TAG.search(content)
+    return (content[: match.start()], content[match.start() :]) if match else (content, "")
 
 
 def read_tag(content: str, incident_id: str) -> Tag | None:
@@ -28,4 +39,4 @@ def read_tag(content: str, incident_id: str) -> Tag | None:
 
 
 def _checksum(incident_id: str, text: str) -> str:
-    return hashlib.sha256(" ".join([incident_id, *text.split()]).encode()).hexdigest()[:4]
+    return hashlib.sha256(" ".join([incident_id, *text.split()]).encode(errors="replace")).hexdigest()[:4]

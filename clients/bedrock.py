@@ -4,12 +4,12 @@ import re
 import threading
 from typing import TYPE_CHECKING
 
-import boto3
 from botocore import exceptions as boto
 from botocore.config import Config
 
-from afternote.errors import AfternoteError, ServiceError, SetupError
+from afternote.errors import AfternoteError, RefusedError, ServiceError, SetupError, UnknownOutcomeError
 from afternote.settings import Services
+from clients import aws
 from clients.pacing import Pacer, ThrottledError, TransientError
 
 if TYPE_CHECKING:
@@ -18,16 +18,7 @@ if TYPE_CHECKING:
 # A schema that Bedrock has not seen today can take minutes to compile.
 _READ_TIMEOUT = 300
 _TRANSIENT = {"ModelErrorException", "ModelNotReadyException", "ModelTimeoutException"}
-_REJECTED = {
-    "ExpiredTokenException",
-    "IncompleteSignatureException",
-    "InvalidSignatureException",
-    "UnrecognizedClientException",
-}
-_NO_CREDENTIALS = (
-    "Bedrock: found no usable AWS credentials. Give the pod a role, or set AWS_PROFILE, or AWS_ACCESS_KEY_ID "
-    "and AWS_SECRET_ACCESS_KEY. To run with no model, use --model extractive."
-)
+_NO_CREDENTIALS = f"Bedrock: {aws.NO_CREDENTIALS} To run with no model, use --model extractive."
 
 
 class BedrockClient:
@@ -39,8 +30,7 @@ class BedrockClient:
             retries={"mode": "standard", "total_max_attempts": 1},
         )
         try:
-            # boto3 reads AWS_DEFAULT_REGION but not AWS_REGION, which is the one most people set.
-            session = boto3.Session(region_name=services.aws_region)
+            session = aws.open_session(services)
             if not session.region_name:
                 raise SetupError("Bedrock needs a region. Set AWS_REGION, or use --model extractive.")
             if not services.aws_bearer_token_bedrock and session.get_credentials() is None:
@@ -61,7 +51,7 @@ class BedrockClient:
             raise self._explain(error, request["modelId"]) from None
         except boto.ReadTimeoutError:
             # Not sent again: the first call may still finish, and is billed if it does.
-            raise ServiceError(f"Bedrock: no answer within {_READ_TIMEOUT} s.") from None
+            raise UnknownOutcomeError(f"Bedrock: no answer within {_READ_TIMEOUT} s.") from None
         except (boto.ConnectionError, boto.HTTPClientError) as error:
             raise TransientError(f"Bedrock: no answer ({type(error).__name__}).") from None
         except boto.BotoCoreError as error:
@@ -77,13 +67,11 @@ class BedrockClient:
             return ThrottledError(message)
         if code in _TRANSIENT or status >= 500:  # noqa: PLR2004
             return TransientError(message)
-        if code in _REJECTED or error.operation_name != "Converse":
-            return SetupError(
-                f"AWS rejected the credentials ({code}). Renew the role, AWS_PROFILE or AWS_ACCESS_KEY_ID."
-            )
+        if code in aws.REJECTED or error.operation_name != "Converse":
+            return SetupError(aws.rejection(code))
         if advice := _advice_on_model(code, wording):
             return SetupError(f"Bedrock: cannot use the model {model} in {self.region} ({code}). {advice}")
-        return ServiceError(message)
+        return RefusedError(message) if code == "ValidationException" else ServiceError(message)
 
 
 def _advice_on_model(code: str, wording: str) -> str | None:

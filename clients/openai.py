@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx2
 
-from afternote.errors import AfternoteError, ServiceError, SetupError
+from afternote.errors import AfternoteError, RefusedError, ServiceError, SetupError, UnknownOutcomeError
 from afternote.settings import Services
 from clients.pacing import Pacer, ThrottledError, TransientError
 
@@ -30,7 +30,7 @@ class OpenAIClient:
         try:
             reply = self._http.post("/chat/completions", json=request)
         except httpx2.ReadTimeout:
-            raise ServiceError("The model's server did not answer in time. Lower AFTERNOTE_WORKERS.") from None
+            raise UnknownOutcomeError("The model's server did not answer in time. Lower AFTERNOTE_WORKERS.") from None
         except httpx2.RequestError as error:
             raise TransientError(f"No answer from OPENAI_BASE_URL ({type(error).__name__}).") from None
         if not reply.is_success:
@@ -54,7 +54,7 @@ def _explain(reply: httpx2.Response, model: str) -> AfternoteError:
     if status == HTTPStatus.NOT_FOUND:
         return SetupError(f"{message} Check that it serves {model}, and that OPENAI_BASE_URL ends in /v1.")
     if "context" in reply.text:
-        return ServiceError(f"{message} The transcript is too long for it: lower AFTERNOTE_TRANSCRIPT_TOKENS.")
+        return RefusedError(f"{message} The transcript is too long for it: lower AFTERNOTE_TRANSCRIPT_TOKENS.")
     if any(field in reply.text for field in ("response_format", "max_tokens")):
         return SetupError(f"{message} Use a model that takes max_tokens and a JSON schema in response_format.")
-    return ServiceError(message)
+    return RefusedError(message) if status == HTTPStatus.BAD_REQUEST else ServiceError(message)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 import stamina
@@ -13,6 +14,8 @@ from afternote.errors import ServiceError, StoppedError
 _T = TypeVar("_T")
 _MINUTE = 60.0
 _LONGEST_PAUSE = 120.0
+_GRACE_SECONDS = 15
+"""For a call under way when the run is stopped. Of the 25 s allowed, the rest is for leases, report and trace."""
 
 
 class TransientError(ServiceError):
@@ -36,7 +39,7 @@ class Pacer:
         self._burst = burst
         self._resume_at = 0.0
 
-    def call(self, send: Callable[[], _T]) -> _T:
+    def call(self, send: Callable[[], _T], before_each: Callable[[], None] | None = None) -> _T:
         """Send in turn. Faults get four tries; throttling, which passes, gets up to eight."""
         faults = 0
 
@@ -51,9 +54,25 @@ class Pacer:
         @stamina.retry(on=wait_after, attempts=8, timeout=None, wait_initial=0.4, wait_max=8, wait_jitter=0.4)
         def in_turn() -> _T:
             self._take_turn()
-            return send()
+            if before_each:
+                before_each()
+            return self._await(send)
 
         return in_turn()
+
+    def _await(self, send: Callable[[], _T]) -> _T:
+        """A blocked socket cannot be interrupted, so the call is made on a thread that can be left behind."""
+        if self._stop.is_set():
+            raise StoppedError("The run was stopped.")
+        answer: Future[_T] = Future()
+        caller = threading.Thread(target=_answer, args=(send, answer), daemon=True)
+        caller.start()
+        while caller.is_alive() and not self._stop.is_set():
+            caller.join(0.1)
+        caller.join(_GRACE_SECONDS)
+        if not answer.done():
+            raise StoppedError("The run was stopped.")
+        return answer.result()
 
     def _throttled(self, seconds: float) -> None:
         with self._lock:
@@ -71,3 +90,10 @@ class Pacer:
                     return
             self._stop.wait(turn - now)
         raise StoppedError("The run was stopped.")
+
+
+def _answer(send: Callable[[], _T], answer: Future[_T]) -> None:
+    try:
+        answer.set_result(send())
+    except BaseException as error:  # noqa: BLE001 - raised again in the thread that waits
+        answer.set_exception(error)

@@ -2,14 +2,17 @@
 
 import re
 import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Protocol
 
 import httpx2
 
 from afternote.errors import (
     AfternoteError,
+    ForbiddenError,
     GoneError,
     RefusedError,
     SetupError,
@@ -20,13 +23,25 @@ from clients.pacing import Pacer, ThrottledError, TransientError
 from clients.pagerduty_auth import Credentials
 
 Json = dict[str, Any]
-Fence = Callable[[], float]
-"""Called before each send of a write. Gives the seconds for which the writer's lease will hold."""
 
 _URLS = {"us": "https://api.pagerduty.com", "eu": "https://api.eu.pagerduty.com"}
 _TIMEOUT = 20.0
+_SHORTEST_TIMEOUT = 0.5
 _BAD_FROM_CODES = {1008, 1028}
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+
+
+class Guard(Protocol):
+    """Stands before each send of a write, the retries included."""
+
+    def clear(self) -> float:
+        """Raises if the write must not go. Otherwise gives the seconds for which the writer's lease will hold."""
+
+    def heard(self, answer: str, *, in_doubt: bool) -> None: ...
+
+
+class _NeverSentError(TransientError):
+    pass
 
 
 class PagerDutyClient:
@@ -35,24 +50,31 @@ class PagerDutyClient:
         self._region = services.pagerduty_region
         self._author = services.pagerduty_from_email or ""
         self._pacer = Pacer(stop, per_minute=900)
-        self._answers: dict[str, set[int]] = {"GET": set(), "POST": set(), "PUT": set()}
+        self._answers: dict[str, set[int]] = defaultdict(set)
         self._http = httpx2.Client(
             base_url=services.pagerduty_api_url or _URLS[self._region],
             headers={"Accept": "application/vnd.pagerduty+json;version=2", "User-Agent": "afternote"},
         )
 
     def incident(self, incident_id: str) -> Json:
-        return self._call("GET", _path(incident_id))
+        return self._read(_path(incident_id))
 
     def notes(self, incident_id: str) -> Json:
-        return self._call("GET", _path(incident_id, "notes"))
+        return self._read(_path(incident_id, "notes"))
 
-    def create_note(self, incident_id: str, content: str, fence: Fence) -> Json:
+    def create_note(self, incident_id: str, content: str, guard: Guard) -> Json:
         """There is no idempotency key, so this is sent again only when it surely had no effect."""
-        return self._call("POST", _path(incident_id, "notes"), {"note": {"content": content}}, fence)
+        return self._write("POST", _path(incident_id, "notes"), content, guard)
 
-    def update_note(self, incident_id: str, note_id: str, content: str, fence: Fence) -> None:
-        self._call("PUT", _path(incident_id, "notes", note_id), {"note": {"content": content}}, fence)
+    def update_note(self, incident_id: str, note_id: str, content: str, guard: Guard) -> None:
+        self._write("PUT", _path(incident_id, "notes", note_id), content, guard)
+
+    def delete_note(self, incident_id: str, note_id: str, guard: Guard) -> None:
+        self._write("DELETE", _path(incident_id, "notes", note_id), None, guard)
+
+    @property
+    def account(self) -> str:
+        return self._credentials.account
 
     def lack_of_access(self) -> SetupError | None:
         """One 403 may be a private team's incident, and must stop no other. Nothing but 403 is the credential."""
@@ -67,29 +89,59 @@ class PagerDutyClient:
             )
         return None
 
-    def _call(self, method: str, path: str, body: Json | None = None, fence: Fence | None = None) -> Json:
+    def _read(self, path: str) -> Json:
+        return self._call(lambda header: self._request("GET", path, header, None, _TIMEOUT))
+
+    def _write(self, method: str, path: str, content: str | None, guard: Guard) -> Json:
+        lease_ends = 0.0
+
+        def clear() -> None:
+            nonlocal lease_ends
+            lease_ends = guard.clear() + time.monotonic()
+
+        def send(header: str) -> httpx2.Response:
+            # Connecting, sending and reading are timed separately, and all must end inside the lease.
+            timeout = min(_TIMEOUT, (lease_ends - time.monotonic()) / 3)
+            if timeout < _SHORTEST_TIMEOUT:
+                raise TransientError("Too little of the lease was left to write. Raise AFTERNOTE_LEASE.")
+            guard.heard("no answer", in_doubt=True)
+            try:
+                reply = self._request(method, path, header, content, timeout)
+            except _NeverSentError:
+                guard.heard("no connection", in_doubt=False)
+                raise
+            guard.heard(f"HTTP {reply.status_code}", in_doubt=_is_inconclusive(reply))
+            return reply
+
+        return self._call(send, clear)
+
+    def _call(self, send: Callable[[str], httpx2.Response], before_each: Callable[[], None] | None = None) -> Json:
+        was_rejected = False
+
         def attempt() -> Json:
+            nonlocal was_rejected
             header = self._credentials.header()
-            reply = self._send(method, path, header, body, fence)
-            if reply.status_code == HTTPStatus.UNAUTHORIZED and self._credentials.renew(header):
-                reply = self._send(method, path, self._credentials.header(), body, fence)
-            self._answers[method].add(HTTPStatus.OK if reply.is_success else reply.status_code)
-            if not reply.is_success:
-                raise self._explain(method, reply)
-            return _json(reply)
+            reply = send(header)
+            self._answers[reply.request.method].add(HTTPStatus.OK if reply.is_success else reply.status_code)
+            if reply.is_success:
+                return _json(reply)
+            if reply.status_code == HTTPStatus.UNAUTHORIZED and not was_rejected and self._credentials.renew(header):
+                was_rejected = True
+                raise TransientError("PagerDuty: the token had expired.")
+            raise self._explain(reply.request.method, reply)
 
-        return self._pacer.call(attempt)
+        return self._pacer.call(attempt, before_each)
 
-    def _send(self, method: str, path: str, header: str, body: Json | None, fence: Fence | None) -> httpx2.Response:
-        headers = {"Authorization": header} | ({"From": self._author} if body else {})
-        # Connecting and reading are timed separately, and both must end inside the lease.
-        timeout = min(_TIMEOUT, fence() * 0.4) if fence else _TIMEOUT
+    def _request(self, method: str, path: str, header: str, content: str | None, timeout: float) -> httpx2.Response:
+        headers = {"Authorization": header} | ({"From": self._author} if method != "GET" and self._author else {})
+        body = None if content is None else {"note": {"content": content}}
         try:
             return self._http.request(method, path, json=body, headers=headers, timeout=timeout)
         except httpx2.RequestError as error:
             message = f"PagerDuty: no answer to {method} {path} ({type(error).__name__})."
-            unknown = method == "POST" and not isinstance(error, _NEVER_SENT)
-            raise (UnknownOutcomeError(message) if unknown else TransientError(message)) from None
+            if isinstance(error, _NEVER_SENT):
+                raise _NeverSentError(message) from None
+            raise (UnknownOutcomeError if method == "POST" else TransientError)(message) from None
 
     def _explain(self, method: str, reply: httpx2.Response) -> AfternoteError:
         status, variables = reply.status_code, self._credentials.variables
@@ -100,7 +152,7 @@ class PagerDutyClient:
         message = f"PagerDuty: {method} {reply.request.url.path} answered {said}."
         if status == HTTPStatus.TOO_MANY_REQUESTS:
             return ThrottledError(message, reply.headers.get("ratelimit-reset"))
-        if reply.is_server_error or status == HTTPStatus.REQUEST_TIMEOUT:
+        if _is_inconclusive(reply):
             return UnknownOutcomeError(message) if method == "POST" else TransientError(message)
         if code in _BAD_FROM_CODES or re.search(r"requester|from header", str(error), re.IGNORECASE):
             return SetupError(
@@ -111,7 +163,13 @@ class PagerDutyClient:
                 f"PagerDuty rejected {variables} ({said}). Check it, and that "
                 f"PAGERDUTY_REGION ({self._region}) is the account's region."
             )
-        return GoneError(message) if status == HTTPStatus.NOT_FOUND else RefusedError(message)
+        if status == HTTPStatus.NOT_FOUND:
+            return GoneError(message)
+        return ForbiddenError(message) if status == HTTPStatus.FORBIDDEN else RefusedError(message)
+
+
+def _is_inconclusive(reply: httpx2.Response) -> bool:
+    return reply.is_server_error or reply.status_code == HTTPStatus.REQUEST_TIMEOUT
 
 
 def _path(*parts: str) -> str:

@@ -1,5 +1,6 @@
 """Signing in to PagerDuty with an API key or Scoped OAuth."""
 
+import hashlib
 import threading
 from http import HTTPStatus
 from typing import Protocol
@@ -13,6 +14,8 @@ from clients.pacing import TransientError
 
 class Credentials(Protocol):
     variables: str
+    account: str
+    """Tells one credential from another in the audit, and gives away neither."""
 
     def header(self) -> str: ...
 
@@ -25,6 +28,7 @@ class ApiKey:
 
     def __init__(self, key: str) -> None:
         self._key = key
+        self.account = f"pagerduty-key:{hashlib.sha256(key.encode()).hexdigest()[:8]}"
 
     def header(self) -> str:
         return f"Token token={self._key}"
@@ -37,6 +41,7 @@ class ScopedOAuth:
     variables = "PAGERDUTY_CLIENT_ID and PAGERDUTY_CLIENT_SECRET"
 
     def __init__(self, services: Services, secret: str, *, write: bool) -> None:
+        self.account = f"pagerduty-app:{services.pagerduty_client_id}"
         self._url = services.pagerduty_token_url
         self._scopes = ["incidents.read", "incidents.write"] if write else ["incidents.read"]
         account = f"as_account-{services.pagerduty_region}.{services.pagerduty_subdomain}"

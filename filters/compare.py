@@ -43,35 +43,59 @@ class Written:
     revision: str | None = None
     gist: str | None = None
     newest_ts: str | None = None
+    retracted: bool = False
 
 
 def our_note(incident: Incident) -> Note | None:
     return next((note for note in incident.notes if read_tag(note.content, incident.id)), None)
 
 
-def leave_alone(incident: Incident, reading: Reading, written: Written) -> Reason | None:
-    """Why the incident needs nothing from us, if that is so."""
-    tags = {note.id: read_tag(note.content, incident.id) for note in incident.notes}
-    ours = [tag for tag in tags.values() if tag]
-    if any(tag.edited for tag in ours) or (written.note_id in tags and not tags[written.note_id]):
-        return Reason.NOTE_EDITED
-    if any(not tags[note.id] and _is_an_answer(note, incident.title) for note in incident.notes):
-        return Reason.OWN_NOTE
-    if not ours and not incident.all_notes_listed:
-        return Reason.UP_TO_DATE if written.gist == reading.gist else None
-    if not ours:
+def unedited_notes(incident: Incident) -> list[Note]:
+    return [note for note in incident.notes if (tag := read_tag(note.content, incident.id)) and not tag.edited]
+
+
+def is_edited(incident: Incident, written: Written) -> bool:
+    """Where an edit took the tag away too, only the ledger knows that the note was ours."""
+    unedited = unedited_notes(incident)
+    others = (note for note in incident.notes if note not in unedited)
+    return any(note.id == written.note_id or read_tag(note.content, incident.id) for note in others)
+
+
+def duplicates(incident: Incident, written: Written) -> list[Note]:
+    """Of several notes of ours, the edited ones stay, or else the oldest."""
+    return unedited_notes(incident)[0 if is_edited(incident, written) else 1 :]
+
+
+def leave_alone(incident: Incident, reading: Reading, written: Written, *, afresh: bool = False) -> Reason | None:
+    """Why the incident needs nothing from us, if that is so. `afresh`, being up to date is no reason."""
+    if reason := _out_of_our_hands(incident, written):
+        return reason
+    note = our_note(incident)
+    tag = read_tag(note.content, incident.id) if note else None
+    if tag is None and not incident.all_notes_listed:
+        return Reason.UP_TO_DATE if written.gist == reading.gist and not afresh else None
+    if tag is None:
         return Reason.NOTE_DELETED if written.note_id else None
 
-    revision = ours[0].revision
+    revision = tag.revision
     remembered = written if written.revision == revision else Written()
     if revision == reading.revision or remembered.gist == reading.gist:
-        return Reason.UP_TO_DATE
+        return None if afresh else Reason.UP_TO_DATE
     if revision in reading.earlier:
         return None
     # The threads have not simply grown. Only a ledger that knows the note's threads can tell an edited message
     # from a narrower reading, and an export, which may be of any age, must also be newer.
     is_current = remembered.newest_ts is not None and (reading.live or reading.newest_ts > remembered.newest_ts)
     return None if is_current else Reason.OLDER_READING
+
+
+def _out_of_our_hands(incident: Incident, written: Written) -> Reason | None:
+    if is_edited(incident, written):
+        return Reason.NOTE_EDITED
+    if written.retracted:
+        return Reason.NOTE_RETRACTED
+    theirs = (note for note in incident.notes if not read_tag(note.content, incident.id))
+    return Reason.OWN_NOTE if any(_is_an_answer(note, incident.title) for note in theirs) else None
 
 
 def _is_an_answer(note: Note, title: str) -> bool:

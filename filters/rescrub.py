@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from afternote.findings import Summary
-from afternote.transcript import Line, Transcript
+from afternote.tag import PREFIX, split_at_tag
+from afternote.transcript import Line, Scrubbed, Transcript
 from filters.scrub import Scrubber
 from filters.wording import fit_for_a_note
 
@@ -23,6 +24,12 @@ def rescrub_summary(summary: Summary, scrub: Scrubber) -> Summary:
         ),
         dropped=tuple(replace(claim, text=scrub(claim.text), why=scrub(claim.why)) for claim in summary.dropped),
     )
+
+
+def rescrub_note(content: str, scrub: Scrubber) -> Scrubbed:
+    """For an unedited note of ours, as PagerDuty lists it. Its tag and link came from code."""
+    body, ending = split_at_tag(content)
+    return Scrubbed(" ".join(f"{PREFIX} {scrub(body.removeprefix(PREFIX))} {ending}".split()))
 
 
 def _lines(lines: tuple[Line, ...], scrub: Scrubber) -> tuple[Line, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from afternote.chat import Poster, Root, Thread, moment
+from afternote.chat import Poster, Root, Thread, last_spoken
 from afternote.incident import Incident
 from afternote.outcome import Reason
 from filters.chatter import has_substance, name_words
@@ -17,6 +17,8 @@ def is_reported(root: Root) -> bool:
 def not_an_alert(root: Root) -> Reason | None:
     if root.poster is not Poster.PAGERDUTY:
         return Reason.ROOT_DELETED if root.poster is Poster.DELETED else Reason.NOT_PAGERDUTY
+    if root.is_over_limit:
+        return Reason.OVER_LIMIT
     if len(root.card.incident_ids) != 1:
         return Reason.AMBIGUOUS if root.card.incident_ids else Reason.NO_INCIDENT
     return None
@@ -34,11 +36,9 @@ def nothing_said(threads: Sequence[Thread]) -> Reason | None:
     return Reason.NO_SUBSTANCE if any(thread.messages for thread in threads) else Reason.NO_REPLIES
 
 
-def unsettled(incident: Incident, threads: Sequence[Thread], quiet_since: datetime) -> Reason | None:
-    if incident.merged_into:
-        return Reason.JUST_MERGED
-    if not incident.resolved:
-        return Reason.OPEN
-    if any(moment(message.ts) > quiet_since for thread in threads for message in thread.messages):
-        return Reason.NOT_QUIET
-    return None
+def unsettled(incident: Incident) -> Reason | None:
+    return Reason.JUST_MERGED if incident.merged_into else None if incident.resolved else Reason.OPEN
+
+
+def still_talking(threads: Sequence[Thread], quiet_since: datetime) -> Reason | None:
+    return Reason.NOT_QUIET if last_spoken(threads) > quiet_since else None

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from afternote.chat import Thread
+from afternote.chat import Thread, last_spoken
 from afternote.findings import Summary
 from afternote.incident import Incident
-from afternote.outcome import Halt, Reason
 from afternote.settings import Settings
 from afternote.usage import Usage
 from filters.condense import condense
@@ -13,12 +12,10 @@ from filters.rescrub import rescrub_summary
 from filters.scrub import Scrubber
 from jobs.case import Case
 from jobs.reader import Reader
-from ledger.entry import Entry
-from ledger.ledger import FINDINGS, SPEND, Ledger
+from ledger.archive import Archive, Shelf
+from ledger.ledger import SPEND, Ledger
 from ledger.records import FindingsRecord, SpendRecord
-from summarizers.base import BadAnswerError, version_of
-
-_PARK_AFTER = 3
+from summarizers.base import version_of
 
 
 class Analyst:
@@ -26,35 +23,23 @@ class Analyst:
         self._reader = reader
         self._model = model = reader.summarizer
         self._ledger = ledger
+        self._archive = Archive(ledger)
         self._run_id = run_id
         self._tokens = settings.transcript_tokens
         self._recipe = version_of(model.name, model.version, str(self._tokens), *settings.keep_words)
 
+    def shelf(self, case: Case) -> Shelf:
+        return Shelf(case.incident_id, str(case.revision), self._recipe)
+
     def recall(self, case: Case, scrub: Scrubber) -> Summary | None:
         """Scrubbed again, since this run may know of people that the one which stored it did not."""
-        record = self._ledger.get(FindingsRecord, self._key(case))
-        if record is None:
-            return None
-        summary = rescrub_summary(record.summary, scrub)
-        self._ledger.set(self._key(case), record.model_copy(update={"summary": summary}))
-        return summary
+        return self._archive.recall(self.shelf(case), lambda summary: rescrub_summary(summary, scrub))
 
-    def study(
-        self, case: Case, entry: Entry, incident: Incident, threads: Sequence[Thread], scrub: Scrubber
-    ) -> Summary:
-        key = self._key(case)
-        bad_answers = entry.record.bad_answers if entry.record.bad_answers_for == key else 0
-        if bad_answers >= _PARK_AFTER:
-            raise Halt(Reason.PARKED)
+    def study(self, case: Case, incident: Incident, threads: Sequence[Thread], scrub: Scrubber) -> Summary:
         transcript = condense(incident, threads, scrub, self._tokens)
-        try:
-            summary = self._reader.read(incident, transcript, scrub, lambda usage: self._bill(case, usage))
-        except BadAnswerError:
-            entry.change(bad_answers_for=key, bad_answers=bad_answers + 1)
-            raise
-        self._ledger.set(
-            key, FindingsRecord(model=self._model.name, prompt_version=self._model.version, summary=summary)
-        )
+        summary = self._reader.read(incident, transcript, scrub, lambda usage: self._bill(case, usage))
+        record = FindingsRecord(model=self._model.name, prompt_version=self._model.version, summary=summary)
+        self._archive.keep(self.shelf(case), record, newest=last_spoken(threads))
         return summary
 
     def _bill(self, case: Case, usage: Usage) -> None:
@@ -63,6 +48,3 @@ class Analyst:
             self._ledger.set(
                 f"{SPEND}{self._run_id}/{case.incident_id}", SpendRecord(model=self._model.name, usage=usage)
             )
-
-    def _key(self, case: Case) -> str:
-        return f"{FINDINGS}{case.incident_id}/{case.revision}/{self._recipe}"

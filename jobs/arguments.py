@@ -1,4 +1,4 @@
-"""Reads the command line's dates, shards and Slack links."""
+"""Reads the command line's dates, shards, ids and links."""
 
 import re
 from datetime import UTC, date, datetime, time
@@ -6,6 +6,7 @@ from urllib.parse import parse_qs
 
 from afternote.chat import ThreadRef
 from afternote.errors import SetupError
+from afternote.location import Location, locate
 from jobs.plan import Shard
 
 _PERMALINK = re.compile(
@@ -42,6 +43,27 @@ def thread(permalink: str) -> ThreadRef:
     parents = parse_qs(match["query"] or "").get("thread_ts", [])
     ts = next((ts for ts in parents if re.fullmatch(r"\d{10}\.\d{6}", ts)), f"{match['seconds']}.{match['micros']}")
     return ThreadRef(channel=match["channel"], ts=ts)
+
+
+def incident(text: str) -> str:
+    """Not by its number: the tag's checksum and the ledger know an incident only by its id."""
+    match = re.fullmatch(r"(?:https?://\S+/incidents/)?(?!\d+$)([A-Za-z0-9]{6,20})(?:[/?#]\S*)?", text.strip())
+    if match is None:
+        raise SetupError(f"--incident cannot be {text!r}. Give the incident's link, or its id, such as Q1H7KD2M9XW4TB.")
+    return match[1].upper()
+
+
+def audit_hash(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", text.strip()):
+        raise SetupError(f"--expect cannot be {text!r}. Give all 64 digits of a report's audit_hash.")
+    return text.strip().lower()
+
+
+def ledger(name: str, text: str) -> Location:
+    try:
+        return locate(text)
+    except ValueError as advice:
+        raise SetupError(f"{name} cannot be {text!r}: {advice}.") from None
 
 
 def _moment(flag: str, text: str, time_of_day: time) -> datetime:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from afternote.chat import Root, ThreadRef
 from afternote.findings import Draft, Summary
 from afternote.outcome import Reason
-from afternote.report import Result
+from afternote.report import Basis, Result
 from afternote.transcript import Scrubbed
 from afternote.usage import Usage
 
@@ -19,11 +19,17 @@ class Case:
     threads: set[ThreadRef] = field(default_factory=set)
     roots: list[Root] = field(default_factory=list)
     """Every card for it that this sweep saw, answered or not."""
+    markers: set[str] = field(default_factory=set)
+    """The keys under which it is pending."""
+    afresh: bool = False
+    is_resolved: bool = True
     title: Scrubbed = field(default=Scrubbed(""))
     service: Scrubbed = field(default=Scrubbed(""))
     revision: str | None = None
     summary: Summary | None = None
     draft: Draft | None = None
+    previous: Scrubbed | None = None
+    basis: Basis | None = None
     usage: Usage = field(default_factory=Usage)
 
     def result(self, reason: Reason, detail: str = "") -> Result:
@@ -37,5 +43,7 @@ class Case:
             revision=self.revision,
             summary=self.summary,
             draft=self.draft,
+            previous=self.previous,
+            basis=self.basis,
             usage=self.usage,
         )

@@ -20,14 +20,19 @@ _report = click.option(
     help="Save a .html, .json or .md report. Repeatable.",
 )
 _config = click.option("--config", type=Path, metavar="FILE", help="The settings file. [default: ./afternote.toml]")
+_state = click.option(
+    "--state", metavar="LEDGER", help="A file or s3://BUCKET/PREFIX. [default: in your data directory]"
+)
+_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before writing.")
 _PIPELINE_OPTIONS = (
     click.option("--dry-run", is_flag=True, help="Read and summarize for real, but write no note."),
     click.option("--index-only", is_flag=True, help="Summarize into the ledger, and write no note."),
+    click.option("--force", is_flag=True, help="Summarize afresh, also where the note is up to date or parked."),
     click.option("--export", type=Path, metavar="PATH", help="Read a Slack export, zip or folder, instead of Slack."),
     click.option("--channel", "channels", multiple=True, metavar="NAME", help="A channel's name or id. Repeatable."),
     click.option("--model", metavar="ID", help="A Bedrock id or ARN, openai:NAME or extractive. [default: Sonnet 4.6]"),
     _report,
-    click.option("--state", metavar="FILE", help="The ledger. [default: in your data directory]"),
+    _state,
     _config,
 )
 
@@ -74,13 +79,87 @@ def run(**options: Any) -> None:
 @click.option("--since", required=True, metavar="DATE", help="The first day, as YYYY-MM-DD in UTC.")
 @click.option("--until", metavar="DATE", help="The last day, included. [default: today]")
 @click.option("--shard", metavar="I/N", help="Do part I of N, counted from 0.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before writing.")
+@_yes
 @_pipeline_options
 def backfill(**options: Any) -> None:
     """The same over a range of dates. Resumes where it stopped."""
     from jobs import commands
 
     sys.exit(commands.run(commands.Options(**options)))
+
+
+@main.command()
+@click.argument("file", metavar="REPORT.json", type=Path)
+@_yes
+@click.option("--export", type=Path, metavar="PATH", help="Where the dry run's export is now, if it has moved.")
+@_report
+@_state
+@_config
+def apply(file: Path, export: Path | None, reports: tuple[Path, ...], *, yes: bool, **where: Any) -> None:
+    """Write exactly the notes of a reviewed dry run.
+
+    In the file, reword a "note", or set it to null to strike it out. A note whose thread or incident has
+    changed since is refused. No model is called.
+    """
+    from jobs import commands
+
+    sys.exit(commands.apply(file, export, reports, commands.Where(**where), yes=yes))
+
+
+@main.command()
+@click.option("--run", "run_id", metavar="ID", help="The notes that this run wrote.")
+@click.option("--incident", metavar="ID", help="This incident's note.")
+@_yes
+@_state
+@_config
+def retract(run_id: str | None, incident: str | None, *, yes: bool, **where: Any) -> None:
+    """Take our notes back, for good. Edited notes stay."""
+    from jobs import commands
+
+    sys.exit(commands.retract(run_id, incident, commands.Where(**where), yes=yes))
+
+
+@main.command()
+@click.option("--verify", is_flag=True, help="Check that no event was edited, removed or reordered.")
+@click.option("--expect", metavar="HASH", help="Also check that the chain holds this hash, from a report.")
+@click.option("--run", "run_id", metavar="ID", help="List only this run's events.")
+@click.option("--incident", metavar="ID", help="List only this incident's events.")
+@_state
+@_config
+def audit(run_id: str | None, incident: str | None, expect: str | None, *, verify: bool, **where: Any) -> None:
+    """List or verify the record of writes, refusals and retractions."""
+    from jobs import commands
+
+    sys.exit(commands.audit(run_id, incident, expect, commands.Where(**where), verify=verify))
+
+
+@main.command()
+@click.option("--incident", required=True, metavar="ID", help="Its id or link.")
+@_state
+@_config
+def forget(incident: str, **where: Any) -> None:
+    """Erase an incident's text from the ledger, and never read it again."""
+    from jobs import commands
+
+    sys.exit(commands.forget(incident, commands.Where(**where)))
+
+
+@main.group()
+def state() -> None:
+    """Look after the ledger."""
+
+
+@state.command()
+@click.argument("source", metavar="FROM")
+@click.argument("target", metavar="TO")
+def copy(source: str, target: str) -> None:
+    """Copy a ledger to an empty one. Each is a file or s3://BUCKET/PREFIX.
+
+    Pause the job first: what it writes during the copy may be missed.
+    """
+    from jobs import commands
+
+    sys.exit(commands.copy_state(source, target))
 
 
 @main.command("eval")

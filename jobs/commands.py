@@ -2,7 +2,8 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,12 +11,15 @@ from afternote import config
 from afternote.errors import SetupError
 from afternote.report import Mode
 from afternote.settings import Services, Settings
-from jobs import arguments
+from jobs import arguments, upkeep
+from jobs.apply import Apply
 from jobs.evaluate import Evaluate
 from jobs.job import Job
 from jobs.launch import confirm, launch
 from jobs.plan import Plan, Shard
+from jobs.retract import Retract
 from jobs.session import Session
+from sources.reviewed import read_review
 
 _SAMPLE = Path(__file__).parent / "sample"
 _END_OF_SAMPLE_WEEK = datetime(2026, 11, 15, 22, tzinfo=UTC)
@@ -37,6 +41,7 @@ class Options:
     until: str | None = None
     shard: str | None = None
     yes: bool = False
+    force: bool = False
 
     @property
     def mode(self) -> Mode:
@@ -54,6 +59,7 @@ def run(options: Options) -> int:
     def perform(session: Session) -> bool:
         plan = _plan(options)
         asks = plan.command == "backfill" and plan.mode is Mode.WRITE and not options.yes and sys.stdin.isatty()
+        plan = replace(plan, is_approved=asks or options.yes)
         return Job(plan, session, _ask_first if asks else None).perform()
 
     flags = {name: getattr(options, name) for name in ("channels", "model", "state", "lookback")}
@@ -65,6 +71,69 @@ def evaluate(file: Path | None, models: tuple[str, ...], reports: tuple[Path, ..
         lambda: config.load({}, os.environ, settings),
         lambda session: Evaluate(session, file, models, reports).perform(),
         unwatched="text",
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """The options of every command that opens the ledger."""
+
+    state: str | None
+    config: Path | None
+
+    def launch(self, perform: Callable[[Session], bool], *, writes_notes: bool) -> int:
+        return launch(
+            lambda: config.load({"state": self.state}, os.environ, self.config),
+            perform,
+            unwatched="text",
+            pausable=writes_notes,
+        )
+
+
+def apply(file: Path, export: Path | None, reports: tuple[Path, ...], where: Where, *, yes: bool) -> int:
+    def perform(session: Session) -> bool:
+        review = read_review(file)
+        if any(report.resolve() == file.resolve() for report in reports):
+            raise SetupError(f"--report {file} would overwrite the reviewed report. Choose another name.")
+        approve = None if yes else confirm
+        return Apply(
+            session=session, review=review, export=export or review.export, reports=reports, approve=approve
+        ).perform()
+
+    return where.launch(perform, writes_notes=True)
+
+
+def retract(run_id: str | None, incident: str | None, where: Where, *, yes: bool) -> int:
+    def perform(session: Session) -> bool:
+        if (run_id is None) == (incident is None):
+            raise SetupError("Say what to take back, with either --run ID or --incident ID.")
+        incident_id, approve = incident and arguments.incident(incident), None if yes else confirm
+        return Retract(
+            session=session, run_id=run_id and run_id.strip(), incident_id=incident_id, approve=approve
+        ).perform()
+
+    return where.launch(perform, writes_notes=True)
+
+
+def audit(run_id: str | None, incident: str | None, expect: str | None, where: Where, *, verify: bool) -> int:
+    def perform(session: Session) -> bool:
+        if not verify and expect is None:
+            return upkeep.list_audit(session, run_id, incident and arguments.incident(incident))
+        if run_id or incident:
+            raise SetupError("The chain is verified as a whole. Leave out --run and --incident.")
+        return upkeep.verify_audit(session, None if expect is None else arguments.audit_hash(expect))
+
+    return where.launch(perform, writes_notes=False)
+
+
+def forget(incident: str, where: Where) -> int:
+    return where.launch(lambda session: upkeep.forget(session, arguments.incident(incident)), writes_notes=False)
+
+
+def copy_state(source: str, target: str) -> int:
+    return Where(None, None).launch(
+        lambda session: upkeep.copy_state(session, arguments.ledger("FROM", source), arguments.ledger("TO", target)),
+        writes_notes=False,
     )
 
 
@@ -90,4 +159,5 @@ def _plan(options: Options) -> Plan:
         until=until,
         shard=Shard() if options.shard is None else arguments.shard(options.shard),
         reports=options.reports,
+        force=options.force,
     )

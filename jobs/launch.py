@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from types import FrameType
@@ -14,10 +15,11 @@ from jobs.session import Session
 from sinks.console import Console, open_console
 
 _DONE, _FAILED, _MISCONFIGURED, _SIGNALLED = 0, 1, 2, 128
+_LAST_SECONDS = 24
 
 
 class _Signals:
-    """The first SIGTERM or Ctrl-C lets the incidents in hand finish. A second one does not wait."""
+    """The first SIGTERM or Ctrl-C lets the calls under way finish. A second one does not wait."""
 
     def __init__(self) -> None:
         self.stop = threading.Event()
@@ -30,17 +32,25 @@ class _Signals:
             os._exit(self.status)
         self.status = _SIGNALLED + number
         self.stop.set()
+        # Should the ledger hang too. Leaving is safe at any point: the leases then run out by themselves.
+        deadline = threading.Timer(_LAST_SECONDS, os._exit, [self.status])
+        deadline.daemon = True
+        deadline.start()
 
 
 def launch(
-    configure: Callable[[], tuple[Settings, Services]], perform: Callable[[Session], bool], *, unwatched: str = "json"
+    configure: Callable[[], tuple[Settings, Services]],
+    perform: Callable[[Session], bool],
+    *,
+    unwatched: str = "json",
+    pausable: bool = True,
 ) -> int:
     console = open_console(os.environ.get("AFTERNOTE_LOG_FORMAT", "").lower(), unwatched)
     signals = _Signals()
     try:
         settings, services = configure()
         console = open_console(settings.log_format, unwatched)
-        if settings.paused:
+        if settings.paused and pausable:
             console.info("Paused by AFTERNOTE_PAUSED. Nothing was read or written.")
             return _DONE
         status = _DONE if perform(Session(settings, services, console, signals.stop)) else _FAILED
@@ -63,6 +73,9 @@ def confirm(question: str) -> bool:
     try:
         return click.confirm(question, err=True)
     except click.Abort:
+        if not sys.stdin.isatty():
+            click.echo(err=True)
+            raise SetupError("There is no terminal to answer on. Pass --yes to go ahead without asking.") from None
         return False
     finally:
         for number, handler in handlers.items():

@@ -1,36 +1,34 @@
 """One incident's path, from its threads to its note."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
-from afternote.chat import Thread
-from afternote.errors import GoneError
+from afternote.chat import last_spoken
+from afternote.findings import Draft
 from afternote.incident import Incident
 from afternote.outcome import Halt, Reason, Stage
-from afternote.report import Mode
+from afternote.report import Basis, Mode
 from afternote.settings import Settings
 from afternote.tag import read_tag
 from filters import select
-from filters.compare import Reading, leave_alone, our_note
+from filters.compare import Reading, duplicates, leave_alone, our_note
 from filters.compose import compose, not_worth_a_note, why_not
-from filters.condense import one_line, scrubber_for
-from filters.scrub import Scrubber
+from filters.rescrub import rescrub_note
 from jobs.allowance import Allowance
 from jobs.analyst import Analyst
 from jobs.case import Case
 from jobs.delivery import Delivery, remember, written
+from jobs.intake import Intake
+from jobs.parking import unless_parked
 from jobs.plan import Plan
 from ledger.entry import Entry
-from sources.incidents import Incidents
-from sources.threads import Chat
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pipeline:
     plan: Plan
     settings: Settings
-    chat: Chat
-    incidents: Incidents
-    scrubber: Scrubber
+    intake: Intake
     analyst: Analyst
     delivery: Delivery | None
     """None in a dry run and when only indexing, which therefore cannot write."""
@@ -38,56 +36,73 @@ class Pipeline:
 
     def follow(self, case: Case, entry: Entry) -> Reason:
         """The sweep has found the incident's cards and grouped them. These are the other steps."""
-        threads = self._read_threads(case, entry)
+        threads = self.intake.threads(case, entry)
         if reason := select.nothing_said(threads):
             return reason
+        if last_spoken(threads) < self.settings.kept_since(self.plan.now):
+            return Reason.EXPIRED
         entry.change(threads=tuple(thread.root.ref for thread in threads if thread.messages))
 
-        incident = self.incidents.read(case.incident_id, [root.card for root in case.roots], threads)
-        scrub = scrubber_for(incident, threads, self.scrubber)
-        case.title, case.service = one_line(incident.title, scrub), one_line(incident.service, scrub)
-        if reason := select.unsettled(incident, threads, self.plan.now - self.settings.quiet_for):
-            return reason
-
+        incident, scrub = self.intake.incident(case, threads)
         reading = Reading.of(threads, live=self.plan.export is None)
-        case.revision = reading.revision
-        _adopt_note(incident, entry, reading)
-        case.summary = known = self.analyst.recall(case, scrub)
-        if reason := leave_alone(incident, reading, written(entry)):
+        incident = self._reconcile(incident, entry, reading)
+        if reason := select.unsettled(incident) or select.still_talking(threads, self._quiet_since):
             return reason
 
-        with self.notes_left.reserve(1 if self.delivery else 0) as spend:
+        case.revision = reading.revision
+        case.summary = known = None if case.afresh else self.analyst.recall(case, scrub)
+        if reason := leave_alone(incident, reading, written(entry), afresh=case.afresh):
+            return reason
+        if entry.record.struck_gist == reading.gist and not case.afresh:
+            return Reason.STRUCK
+
+        with (
+            unless_parked(entry, self.analyst.shelf(case).key, revive=case.afresh),
+            self.notes_left.reserve(1 if self.delivery else 0) as spend,
+        ):
             if case.summary is None:
                 entry.hold()
-                case.summary = self.analyst.study(case, entry, incident, threads, scrub)
+                case.summary = self.analyst.study(case, incident, threads, scrub)
             if reason := not_worth_a_note(case.summary):
                 raise Halt(reason, why_not(case.summary))
-            draft = compose(
-                case.summary, incident_id=incident.id, revision=reading.revision, workspace_url=self.chat.url
-            )
-            if self.delivery:
-                spend(1)
-                reason = self.delivery.deliver(incident, entry, reading, draft.text)
-            elif self.plan.mode is Mode.INDEX_ONLY:
+            url = self.intake.chat.url
+            draft = compose(case.summary, incident_id=incident.id, revision=reading.revision, workspace_url=url)
+            old = our_note(incident)
+            if self.plan.mode is Mode.INDEX_ONLY:
                 reason = Reason.ALREADY_INDEXED if known else Reason.INDEXED
+            elif old and old.says(draft.text):
+                reason = Reason.UP_TO_DATE
             else:
-                reason = Reason.WOULD_REPLACE if our_note(incident) else Reason.WOULD_CREATE
+                spend(1)
+                reason = self._write(case, entry, incident, reading, draft)
+                case.previous = rescrub_note(old.content, scrub) if old else None
         case.draft = draft if reason.reached is Stage.NOTED else None
         return reason
 
-    def _read_threads(self, case: Case, entry: Entry) -> list[Thread]:
-        """Every thread ever recorded for the incident, so that a narrow run never narrows the note."""
-        try:
-            return [self.chat.thread(ref) for ref in sorted(case.threads.union(entry.record.threads))]
-        except GoneError as error:
-            raise Halt(Reason.THREAD_GONE, str(error)) from None
+    @property
+    def _quiet_since(self) -> datetime:
+        return self.plan.now - self.settings.quiet_for
 
+    def _write(self, case: Case, entry: Entry, incident: Incident, reading: Reading, draft: Draft) -> Reason:
+        def objection(now: Incident) -> Reason | None:
+            return select.unsettled(now) or leave_alone(now, reading, written(entry), afresh=case.afresh)
 
-def _adopt_note(incident: Incident, entry: Entry, reading: Reading) -> None:
-    """Mends a ledger that was lost, or that never heard how a write ended."""
-    note = our_note(incident)
-    tag = read_tag(note.content, incident.id) if note else None
-    if note and tag and tag.revision == reading.revision:
-        remember(entry, note.id, reading)
-    elif note:
-        entry.change(note_id=note.id)
+        if self.delivery:
+            return self.delivery.deliver(incident, entry, reading, draft.text, objection)
+        case.basis = Basis(entry.record.threads, incident.fingerprint)
+        return Reason.WOULD_REPLACE if our_note(incident) else Reason.WOULD_CREATE
+
+    def _reconcile(self, incident: Incident, entry: Entry, reading: Reading) -> Incident:
+        """Mends what a lost ledger, a lost answer or a stalled run left behind."""
+        extras = duplicates(incident, written(entry))
+        if self.delivery:
+            for note in extras:
+                self.delivery.delete_duplicate(incident.id, note, entry)
+        incident = replace(incident, notes=tuple(note for note in incident.notes if note not in extras))
+        if ours := our_note(incident):
+            tag = read_tag(ours.content, incident.id)
+            if tag and tag.revision == reading.revision:
+                remember(entry, ours.id, reading)
+            else:
+                entry.change(note_id=ours.id)
+        return incident

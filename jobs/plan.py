@@ -30,10 +30,18 @@ class Plan:
     until: datetime | None = None
     shard: Shard = Shard()
     reports: tuple[Path, ...] = ()
+    force: bool = False
+    is_approved: bool = False
+    """Whether somebody said yes to it, at a prompt or with --yes."""
 
     @property
     def is_daily(self) -> bool:
         return self.command == "run" and self.thread is None
+
+    @property
+    def keeps_watch(self) -> bool:
+        """Whether it carries on from the last sweep. An export does not move."""
+        return self.is_daily and self.export is None
 
     @property
     def track(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from afternote.errors import UnknownOutcomeError
 from afternote.findings import Summary
 from afternote.incident import Incident
 from afternote.transcript import Transcript
@@ -33,6 +34,10 @@ class Reader:
                 call.usage = answer.usage
             except BadAnswerError as error:
                 call.usage = error.usage
+                raise
+            except UnknownOutcomeError:
+                # It may yet be billed.
+                spend(model.highest_cost(transcript))
                 raise
             finally:
                 spend(model.budgeted_cost(call.usage))

@@ -20,6 +20,11 @@ _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
 
 
+def run_id_at(moment: datetime) -> str:
+    """How the id of a run that starts then begins, so that ids sort by time."""
+    return f"{moment:%Y%m%dT%H%M%SZ}"
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     id: str
@@ -48,7 +53,7 @@ class Session:
     @contextmanager
     def run(self, *tags: str) -> Iterator[Run]:
         started = datetime.now(UTC)
-        run_id = f"{started:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
+        run_id = f"{run_id_at(started)}-{secrets.token_hex(3)}"
         structlog.contextvars.bind_contextvars(run_id=run_id)
         trace = self._open_trace()
         try:

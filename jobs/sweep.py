@@ -1,23 +1,25 @@
-"""Finds the alerts in range, and groups them by the incident that they ended up in."""
+"""Finds the alerts in range, and those that earlier runs left unfinished."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from afternote.chat import Channel, Poster, Root, ThreadRef
-from afternote.errors import GoneError, ServiceError, SetupError
+from afternote.chat import Channel, Poster, Root, ThreadRef, moment
+from afternote.errors import GoneError, OverLimitError, ServiceError, SetupError
 from afternote.outcome import Outcome, Reason, Stage
 from afternote.report import Result
 from afternote.settings import Settings
 from filters import select
 from filters.condense import one_line
-from filters.scrub import Scrubber
 from jobs.case import Case
+from jobs.grouping import group
+from jobs.intake import Intake
 from jobs.plan import Plan
-from ledger.progress import Progress
-from sources.incidents import Incidents
-from sources.threads import Chat
+from jobs.turns import take_turns
+from ledger.progress import Markers, Progress
+
+_UNREAD = {Reason.FORGOTTEN, Reason.EXPIRED}
 
 
 @dataclass(slots=True)
@@ -25,7 +27,8 @@ class Haul:
     cases: list[Case] = field(default_factory=list)
     settled: list[Result] = field(default_factory=list)
     """Posts whose outcome is known without reading their replies."""
-    swept: list[Channel] = field(default_factory=list)
+    open_alerts: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each channel that could be swept, as in `SweptRecord`."""
     errors: list[str] = field(default_factory=list)
 
 
@@ -33,104 +36,115 @@ class Haul:
 class Sweep:
     plan: Plan
     settings: Settings
-    chat: Chat
+    intake: Intake
     channels: list[Channel]
-    incidents: Incidents
-    scrubber: Scrubber
     progress: Progress
+    forgotten: frozenset[str]
     model: str
 
     def gather(self, pool: Executor, tick: Callable[[], None]) -> Haul:
-        haul = Haul()
-        cases = {key: Case(key, threads=set(threads)) for key, threads in self._left_unfinished()}
-        for root in self._roots(haul):
+        haul, pending = Haul(), self.progress.pending()
+        cases = {key: _resumed(key, markers) for key, markers in pending.items() if self._is_ours(markers)}
+        for root in self._roots(haul, cases):
             tick()
             if reason := select.not_an_alert(root):
                 self._settle(haul, root, reason)
                 continue
             incident_id = root.card.incident_ids[0]
-            case = cases.setdefault(incident_id, Case(incident_id))
+            case = cases.setdefault(incident_id, _resumed(incident_id, pending.get(incident_id, {})))
             case.roots.append(root)
-            if root.ref in case.threads:
-                continue
-            if select.unanswered(root):
-                self._settle(haul, root, Reason.NO_REPLIES, incident_id)
-            elif self.plan.command == "backfill" and (done := self.progress.done(root, self.model)):
-                self._settle(haul, root, _in_hindsight(Reason[done.reason.upper()]), done.incident_id)
-            else:
-                case.threads.add(root.ref)
+            if root.ref not in case.threads:
+                self._sort(haul, root, case)
 
-        wanted = [case for case in cases.values() if case.threads]
-        merged = _merge(zip(wanted, pool.map(self._final_id, wanted), strict=True))
-        haul.cases = [case for case in merged if self.plan.shard.owns(case.incident_id)]
-        for case in haul.cases:
-            if case.roots:
-                case.title = one_line(case.roots[0].card.title, self.scrubber)
+        for case in cases.values():
+            case.afresh |= self.plan.force
+        wanted = [case for case in cases.values() if case.threads and case.incident_id not in self.forgotten]
+        groups, barred = group(wanted, self.intake.incidents, self.forgotten, pool)
+        for case in [*barred, *(case for case in cases.values() if case.incident_id in self.forgotten)]:
+            self.progress.clear_pending(case.markers)
+            haul.settled += [case.result(Reason.FORGOTTEN)] * bool(case.threads and self._owns(case))
+        for case in filter(lambda case: case.roots, groups):
+            card, scrub = case.roots[0].card, self.intake.scrubber
+            case.title, case.service = one_line(card.title, scrub), one_line(card.service, scrub)
+        haul.cases = take_turns(list(filter(self._owns, groups)))
         return haul
 
-    def _left_unfinished(self) -> Iterator[tuple[str, tuple[ThreadRef, ...]]]:
-        ours = {channel.id for channel in self.channels}
-        for incident_id, threads in self.progress.pending().items() if self.plan.is_daily else []:
-            if any(ref.channel in ours for ref in threads):
-                yield incident_id, threads
+    def _sort(self, haul: Haul, root: Root, case: Case) -> None:
+        """Into those whose replies must be read, and those that can be settled as they are."""
+        may_skip = self.plan.command == "backfill" and not self.plan.force
+        if case.incident_id in self.forgotten:
+            self._settle(haul, root, Reason.FORGOTTEN, case.incident_id)
+        elif moment(root.latest_reply or root.ref.ts) < self.settings.kept_since(self.plan.now):
+            self._settle(haul, root, Reason.EXPIRED, case.incident_id)
+        elif select.unanswered(root):
+            self._settle(haul, root, Reason.NO_REPLIES, case.incident_id)
+            if not root.card.resolved and root.ref.channel in haul.open_alerts:
+                haul.open_alerts[root.ref.channel][root.ref.ts] = case.incident_id
+        elif may_skip and (done := self.progress.done(root, self.model)):
+            self._settle(haul, root, _in_hindsight(Reason[done.reason.upper()]), done.incident_id)
+        else:
+            case.threads.add(root.ref)
 
-    def _roots(self, haul: Haul) -> Iterator[Root]:
+    def _is_ours(self, markers: Markers) -> bool:
+        ours = {channel.id for channel in self.channels}
+        return self.plan.is_daily and any(ref.channel in ours for one in markers.values() for ref in one.threads)
+
+    def _owns(self, case: Case) -> bool:
+        return self.plan.shard.owns(case.incident_id)
+
+    def _roots(self, haul: Haul, cases: dict[str, Case]) -> Iterator[Root]:
         if self.plan.thread:
             yield self._one_root(self.plan.thread)
             return
         for channel in self.channels:
+            swept = self.progress.swept(channel.id) if self.plan.keeps_watch else None
             try:
-                roots = {root.ref: root for root in self.chat.roots(channel, self._oldest(channel), self.plan.until)}
+                found = self.intake.chat.roots(channel, self._oldest(swept.until if swept else None), self.plan.until)
+                roots = {root.ref.ts: root for root in found}
             except ServiceError as error:
                 haul.errors.append(f"#{channel.name} could not be read. {error}")
-            else:
-                haul.swept.append(channel)
-                yield from filter(select.is_reported, (roots[ref] for ref in sorted(roots)))
+                continue
+            haul.open_alerts[channel.id] = {}
+            # An alert that was still open as it left the lookback is followed on its own from here.
+            for ts, incident_id in swept.open_alerts.items() if swept else ():
+                if ts not in roots:
+                    cases.setdefault(incident_id, Case(incident_id)).threads.add(ThreadRef(channel=channel.id, ts=ts))
+            yield from filter(select.is_reported, (roots[ts] for ts in sorted(roots)))
 
     def _one_root(self, ref: ThreadRef) -> Root:
         try:
-            return self.chat.thread(ref).root
+            return self.intake.chat.thread(ref).root
+        except OverLimitError as error:
+            raise SetupError(f"--thread: {error}") from None
         except GoneError as error:
             raise SetupError(
                 f"--thread: cannot read that thread. {error} Check the link, and that the bot is in its channel."
             ) from None
 
-    def _oldest(self, channel: Channel) -> datetime | None:
+    def _oldest(self, swept_until: datetime | None) -> datetime | None:
         if self.plan.since or (self.plan.export and "lookback" not in self.settings.model_fields_set):
             return self.plan.since
         lookback = self.plan.now - self.settings.lookback
-        return min(lookback, self.progress.swept_until(channel.id) or lookback)
-
-    def _final_id(self, case: Case) -> str:
-        try:
-            return self.incidents.final_id(case.incident_id)
-        except ServiceError:
-            # The incident is read again on its own path, where a failure is reported and stops no other.
-            return case.incident_id
+        return min(lookback, swept_until or lookback)
 
     def _settle(self, haul: Haul, root: Root, reason: Reason, incident_id: str | None = None) -> None:
         if self.plan.shard.owns(incident_id or root.ref.ts):
-            card = root.card if root.poster is Poster.PAGERDUTY else None
+            card = root.card if root.poster is Poster.PAGERDUTY and reason not in _UNREAD else None
             haul.settled.append(
                 Result(
                     threads=(root.ref,),
                     reason=reason,
                     incident_id=incident_id,
-                    title=one_line(card.title if card else "", self.scrubber),
-                    service=one_line(card.service if card else "", self.scrubber),
+                    title=one_line(card.title if card else "", self.intake.scrubber),
+                    service=one_line(card.service if card else "", self.intake.scrubber),
                 )
             )
 
 
+def _resumed(incident_id: str, markers: Markers) -> Case:
+    threads = {ref for marker in markers.values() for ref in marker.threads}
+    return Case(incident_id, threads=threads, markers=set(markers), afresh=any(one.afresh for one in markers.values()))
+
+
 def _in_hindsight(reason: Reason) -> Reason:
     return Reason.BACKFILLED if reason.reached is Stage.NOTED or reason.outcome is Outcome.UNCHANGED else reason
-
-
-def _merge(cases: Iterable[tuple[Case, str]]) -> list[Case]:
-    merged: dict[str, Case] = {}
-    for case, final_id in cases:
-        into = merged.setdefault(final_id, Case(final_id))
-        into.merged_ids |= {case.incident_id} - {final_id}
-        into.threads |= case.threads
-        into.roots += case.roots
-    return sorted(merged.values(), key=lambda case: min(case.threads))

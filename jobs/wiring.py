@@ -1,32 +1,39 @@
 """Chooses and connects the adapters for a run. SDKs are imported late, since they are slow to load."""
 
-import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
+from afternote.audit import Mandate
 from afternote.errors import SetupError
 from afternote.outcome import Reason
 from afternote.report import Mode
-from afternote.settings import Services, Settings
+from afternote.settings import Services
 from clients.openai import OpenAIClient
 from clients.pagerduty import PagerDutyClient
 from clients.pagerduty_auth import credentials
 from filters.scrub import Scrubber
 from jobs.allowance import Allowance
 from jobs.analyst import Analyst
+from jobs.courier import Courier
 from jobs.delivery import Delivery
+from jobs.docket import Docket
+from jobs.intake import Intake
 from jobs.pipeline import Pipeline
 from jobs.plan import Plan
 from jobs.reader import Reader
 from jobs.session import Run, Session
 from jobs.sweep import Sweep
 from jobs.worker import Worker
-from ledger.ledger import FINDINGS, SPEND, Ledger
+from ledger.archive import AGES, FINDINGS, Archive
+from ledger.audit import Audit
+from ledger.ledger import SPEND, Ledger
+from ledger.opening import open_store, prove_conditional
 from ledger.progress import Progress
+from ledger.runs import RUNS
 from ledger.sqlite import SqliteStore
-from ledger.store import PreviewStore, Store
+from ledger.store import PreviewStore
 from sinks.notes import NoteWriter
-from sources.incidents import CardIncidents, PagerDutyIncidents
+from sources.incidents import CardIncidents, Incidents, PagerDutyIncidents
 from sources.slack_export import SlackExport
 from sources.threads import Chat
 from summarizers import openai
@@ -35,86 +42,132 @@ from summarizers.extractive import ExtractiveSummarizer
 from summarizers.model import ModelSummarizer
 from summarizers.pricing import Prices
 
+_NO_SLACK = "SLACK_BOT_TOKEN is not set. Set it to the app's token, or read an export with --export."
+_NO_PAGERDUTY = (
+    "PagerDuty's credentials are not set. Set PAGERDUTY_CLIENT_ID, PAGERDUTY_CLIENT_SECRET and "
+    "PAGERDUTY_SUBDOMAIN, or PAGERDUTY_API_TOKEN. --dry-run needs neither."
+)
 
-def require_settings(plan: Plan, settings: Settings, services: Services) -> None:
-    if problems := list(_missing(plan, settings, services)):
-        raise SetupError("\n".join(problems))
+
+def require(services: Services, *, reads_slack: bool, writes: bool, lacks_channel: bool = False) -> None:
+    """Names everything that is missing at once."""
+    problems = {
+        _NO_SLACK: reads_slack and services.slack_bot_token is None,
+        "No channel is chosen. Set AFTERNOTE_CHANNELS, or pass --channel.": lacks_channel,
+        _NO_PAGERDUTY: writes and credentials(services, write=True) is None,
+        "PAGERDUTY_FROM_EMAIL is not set. Set it to the PagerDuty user who will be the notes' author.": (
+            writes and services.pagerduty_from_email is None
+        ),
+    }
+    if any(problems.values()):
+        raise SetupError("\n".join(problem for problem, found in problems.items() if found))
 
 
-def _missing(plan: Plan, settings: Settings, services: Services) -> Iterator[str]:
-    if plan.export is None and services.slack_bot_token is None:
-        yield "SLACK_BOT_TOKEN is not set. Set it to the app's token, or read an export with --export."
-    if plan.export is None and plan.thread is None and not settings.channels:
-        yield "No channel is chosen. Set AFTERNOTE_CHANNELS, or pass --channel."
-    if plan.mode is Mode.WRITE and credentials(services, write=True) is None:
-        yield (
-            "PagerDuty's credentials are not set. Set PAGERDUTY_CLIENT_ID, PAGERDUTY_CLIENT_SECRET and "
-            "PAGERDUTY_SUBDOMAIN, or PAGERDUTY_API_TOKEN. --dry-run needs neither."
-        )
-    if plan.mode is Mode.WRITE and services.pagerduty_from_email is None:
-        yield "PAGERDUTY_FROM_EMAIL is not set. Set it to the PagerDuty user who will be the notes' author."
+@dataclass(frozen=True, slots=True)
+class Desk:
+    """All that it takes to write to PagerDuty."""
+
+    ledger: Ledger
+    audit: Audit
+    pagerduty: PagerDutyClient
+    incidents: Incidents
+    delivery: Delivery
+
+
+def open_desk(session: Session, run: Run, **mandate: str | None) -> Desk:
+    """`mandate` holds the fields of a `Mandate` that only the command knows."""
+    pagerduty = _open_pagerduty(session, write=True)
+    if pagerduty is None:
+        raise SetupError(_NO_PAGERDUTY)
+    ledger, incidents = _open_ledger(session, Mode.WRITE), PagerDutyIncidents(pagerduty)
+    audit = Audit(ledger)
+    audit.recover()
+    known = {"run_id": run.id, "requester": session.settings.actor, "executor": pagerduty.account}
+    delivery = Delivery(
+        NoteWriter(pagerduty, incidents.notes),
+        Courier(incidents, audit, run.trace),
+        Mandate.model_validate(known | mandate),
+    )
+    return Desk(ledger, audit, pagerduty, incidents, delivery)
 
 
 @dataclass(frozen=True, slots=True)
 class Parts:
     sweep: Sweep
+    pipeline: Pipeline
     worker: Worker
+    docket: Docket
+    ledger: Ledger
+    audit: Audit | None
     summarizer: Summarizer
     pagerduty: PagerDutyClient | None
 
 
 def assemble(plan: Plan, session: Session, run: Run) -> Parts:
-    settings, services, stop, trace = session.settings, session.services, session.stop, run.trace
+    settings = session.settings
     summarizer = open_summarizer(settings.model, session)
-    store = _open_store(plan, settings)
-    chat = _open_chat(plan, settings, services, stop)
-    sign_in = credentials(services, write=plan.mode is Mode.WRITE)
-    pagerduty = PagerDutyClient(services, sign_in, stop) if sign_in else None
-    incidents = PagerDutyIncidents(pagerduty) if pagerduty else CardIncidents()
-    writer = NoteWriter(pagerduty, incidents.notes) if pagerduty and plan.mode is Mode.WRITE else None
-    ledger = Ledger(store)
+    desk, pagerduty = None, None
+    if plan.mode is Mode.WRITE:
+        approver = settings.actor if plan.is_approved else None
+        desk = open_desk(session, run, approver=approver, model=summarizer.name, prompt_version=summarizer.version)
+        ledger, pagerduty = desk.ledger, desk.pagerduty
+    elif plan.command == "demo":
+        ledger = Ledger(SqliteStore(None))
+    else:
+        ledger, pagerduty = _open_ledger(session, plan.mode), _open_pagerduty(session, write=False)
+    intake = open_intake(plan.export, session, PagerDutyIncidents(pagerduty) if pagerduty else CardIncidents())
     progress = Progress(ledger, plan.track)
-    scrubber = Scrubber.for_workspace(chat.members.names(), keep=settings.keep_words, patterns=settings.scrub_patterns)
-    reader = Reader(summarizer, trace, Allowance(settings.max_cost_usd, Reason.COST_CAP))
+    reader = Reader(summarizer, run.trace, Allowance(settings.max_cost_usd, Reason.COST_CAP))
     sweep = Sweep(
         plan=plan,
         settings=settings,
-        chat=chat,
-        channels=chat.channels((plan.thread.channel,) if plan.thread else settings.channels),
-        incidents=incidents,
-        scrubber=scrubber,
+        intake=intake,
+        channels=intake.chat.channels((plan.thread.channel,) if plan.thread else settings.channels),
         progress=progress,
+        forgotten=Archive(ledger).forgotten(),
         model=summarizer.name,
     )
     pipeline = Pipeline(
         plan=plan,
         settings=settings,
-        chat=chat,
-        incidents=incidents,
-        scrubber=scrubber,
+        intake=intake,
         analyst=Analyst(reader, ledger, settings, run.id),
-        delivery=Delivery(writer, incidents, trace) if writer else None,
+        delivery=desk.delivery if desk else None,
         notes_left=Allowance(settings.max_notes, Reason.NOTE_CAP),
     )
-    worker = Worker(
-        pipeline=pipeline, store=store, progress=progress, trace=trace, stop=stop, run_id=run.id, model=summarizer.name
-    )
-    return Parts(sweep, worker, summarizer, pagerduty)
+    docket = Docket(plan=plan, settings=settings, progress=progress, run_id=run.id, model=summarizer.name)
+    worker = Worker(session=session, run=run, store=ledger.store, docket=docket)
+    return Parts(sweep, pipeline, worker, docket, ledger, desk.audit if desk else None, summarizer, pagerduty)
 
 
-def _open_store(plan: Plan, settings: Settings) -> Store:
-    store = SqliteStore(None if plan.command == "demo" else settings.state)
-    return PreviewStore(store, kept=(FINDINGS, SPEND)) if plan.mode is Mode.DRY_RUN else store
+def _open_ledger(session: Session, mode: Mode) -> Ledger:
+    store = open_store(session.settings.state, session.services, session.settings.workers)
+    if mode is Mode.DRY_RUN:
+        return Ledger(PreviewStore(store, kept=(FINDINGS, AGES, SPEND, RUNS)))
+    prove_conditional(store)
+    return Ledger(store)
 
 
-def _open_chat(plan: Plan, settings: Settings, services: Services, stop: threading.Event) -> Chat:
-    if plan.export:
-        return SlackExport(plan.export, settings.slack_url, settings.pagerduty_bot_ids)
+def _open_pagerduty(session: Session, *, write: bool) -> PagerDutyClient | None:
+    sign_in = credentials(session.services, write=write)
+    return PagerDutyClient(session.services, sign_in, session.stop) if sign_in else None
+
+
+def open_intake(export: Path | None, session: Session, incidents: Incidents) -> Intake:
+    settings, chat = session.settings, _open_chat(export, session)
+    scrubber = Scrubber.for_workspace(chat.members.names(), keep=settings.keep_words, patterns=settings.scrub_patterns)
+    return Intake(chat, incidents, scrubber)
+
+
+def _open_chat(export: Path | None, session: Session) -> Chat:
+    settings, services = session.settings, session.services
+    if export:
+        return SlackExport(export, settings.slack_url, settings.pagerduty_bot_ids)
     from clients.slack import SlackClient
     from sources.slack_api import SlackWorkspace
 
     token = services.slack_bot_token.get_secret_value() if services.slack_bot_token else ""
-    client = SlackClient(token, services.slack_api_url, stop)
+    client = SlackClient(token, services.slack_api_url, session.stop)
     return SlackWorkspace(client, settings.slack_url, settings.pagerduty_bot_ids)
 
 

@@ -1,83 +1,91 @@
 """What surrounds one incident's path: its ledger entry, its span, and a wall against its failures."""
 
-import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from afternote.errors import SetupError, StoppedError, describe
 from afternote.outcome import Halt, Reason
 from afternote.report import Result
 from afternote.usage import Usage
+from clients.pagerduty import PagerDutyClient
 from jobs.case import Case
-from jobs.pipeline import Pipeline
+from jobs.docket import Docket
+from jobs.session import Run, Session
 from ledger.entry import Entry
-from ledger.progress import Progress
 from ledger.store import Store
-from sinks.trace import Trace
 
-# These can mend with no new reply to show for it, so a backfill tries them again.
-_MAY_MEND = {Reason.THREAD_GONE, Reason.NOTE_DELETED, Reason.OLDER_READING, Reason.INCIDENT_GONE, Reason.UPDATE_REFUSED}
+Path = Callable[[Case, Entry], Reason]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Worker:
-    pipeline: Pipeline
+    session: Session
+    run: Run
     store: Store
-    progress: Progress
-    trace: Trace
-    stop: threading.Event
-    run_id: str
-    model: str
-    fatal: list[SetupError] = field(default_factory=list)
+    docket: Docket | None = None
+    """For work that a later run must finish, if this one does not."""
+    _fatal: list[SetupError] = field(default_factory=list)
 
-    def work(self, case: Case) -> Result:
-        if self.stop.is_set():
+    def work_on(self, cases: Sequence[Case], path: Path, label: str) -> Iterator[Result]:
+        with self.session.console.progress(label, len(cases)) as tick:
+            for result in self.run.side_by_side(partial(self._work, path), cases):
+                if result.reason is not Reason.STOPPED:
+                    self.session.console.result(result)
+                tick()
+                yield result
+
+    def fatal_error(self, pagerduty: PagerDutyClient | None) -> SetupError | None:
+        return self._fatal[0] if self._fatal else pagerduty.lack_of_access() if pagerduty else None
+
+    def _work(self, path: Path, case: Case) -> Result:
+        if self.session.stop.is_set():
             return case.result(Reason.STOPPED)
-        with self.trace.span(f"incident {case.incident_id}") as span:
-            try:
-                result = self._keeping_record(case)
-            except SetupError as error:
-                # The ledger itself is unusable.
-                result = self._give_up(case, error)
+        with self.run.trace.span(f"incident {case.incident_id}") as span:
+            # The inner wall lets a failed path be recorded. This one is for the ledger itself failing.
+            result = self._walled(case, lambda: self._keeping_record(path, case))
             span.output = {"outcome": result.outcome, "reason": result.explanation}
             span.error = result.detail if result.reason is Reason.ERROR else None
         return result
 
-    def _keeping_record(self, case: Case) -> Result:
+    def _keeping_record(self, path: Path, case: Case) -> Result:
         entry = self._open(case.incident_id)
-        inherited = {ref for other in case.merged_ids for ref in self._open(other).record.threads}
-        entry.change(threads=tuple(sorted(inherited.union(entry.record.threads))))
-        case.threads.update(self.progress.mark_pending(case.incident_id, case.threads))
-        for other in case.merged_ids:
-            self.progress.clear_pending(other)
+        for other in sorted(case.merged_ids):
+            self._inherit(entry, case.incident_id, other)
+        if self.docket:
+            self.docket.begin(case)
 
-        result = self._follow(case, entry)
+        result = self._walled(case, lambda: case.result(path(case, entry)))
 
         cost = (Usage(cost_usd=entry.record.cost_usd) + case.usage).cost_usd
         entry.change(outcome=result.outcome.value, reason=result.reason.code, cost_usd=cost)
-        entry.close()
-        if not result.reason.unfinished:
-            self.progress.clear_pending(case.incident_id)
-            if self.pipeline.plan.command == "backfill" and result.reason not in _MAY_MEND:
-                for root in case.roots:
-                    self.progress.mark_done(root, self.model, case.incident_id, result.reason)
+        saved = entry.close()
+        if self.docket:
+            self.docket.end(case, result.reason, entry.record, saved=saved)
         return result
 
-    def _follow(self, case: Case, entry: Entry) -> Result:
+    def _inherit(self, entry: Entry, incident_id: str, merged_id: str) -> None:
+        merged, record = self._open(merged_id), entry.record
+        entry.change(
+            threads=tuple(sorted({*record.threads, *merged.record.threads})),
+            merged_from=tuple(sorted({*record.merged_from, merged_id, *merged.record.merged_from})),
+        )
+        merged.change(merged_into=incident_id)
+        merged.save()
+
+    def _walled(self, case: Case, work: Callable[[], Result]) -> Result:
         try:
-            return case.result(self.pipeline.follow(case, entry))
+            return work()
         except Halt as halt:
             return case.result(halt.reason, halt.detail)
         except StoppedError:
             return case.result(Reason.STOPPED)
         except SetupError as error:
-            return self._give_up(case, error)
+            self._fatal.append(error)
+            self.session.stop.set()
+            return case.result(Reason.STOPPED)
         except Exception as error:  # noqa: BLE001 - one bad thread stops no other
             return case.result(Reason.ERROR, describe(error))
 
-    def _give_up(self, case: Case, error: SetupError) -> Result:
-        self.fatal.append(error)
-        self.stop.set()
-        return case.result(Reason.STOPPED)
-
     def _open(self, incident_id: str) -> Entry:
-        return Entry(self.store, incident_id, self.run_id, self.pipeline.settings.lease)
+        return Entry(self.store, incident_id, self.run.id, self.session.settings.lease)

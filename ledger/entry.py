@@ -1,12 +1,15 @@
 """One incident's record and its lease."""
 
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from afternote.outcome import Halt, Reason
 from ledger.records import IncidentRecord, Lease
 from ledger.store import ConflictError, Store
+
+INCIDENTS = "incidents/"
+LONGEST_LIFE = 6
+"""In leases. A run that keeps retrying must not keep an incident from every other."""
 
 
 class Entry:
@@ -17,7 +20,7 @@ class Entry:
 
     def __init__(self, store: Store, incident_id: str, run_id: str, lease: timedelta) -> None:
         self._store = store
-        self._key = f"incidents/{incident_id}"
+        self._key = INCIDENTS + incident_id
         self._run_id = run_id
         self._lease = lease
         stored = store.get(self._key)
@@ -29,31 +32,47 @@ class Entry:
         """Saved with the next lease, or on closing."""
         self.record = self.record.model_copy(update=fields)
 
-    def hold(self) -> float:
-        """Take or renew the lease, and give the seconds that it lasts."""
-        if self._leased_to_another():
+    def hold(self) -> Lease:
+        """Take or renew the lease."""
+        now, held = datetime.now(UTC), self._live_lease()
+        if held and held.run_id != self._run_id:
             raise Halt(Reason.LEASED)
-        self.change(lease=Lease(run_id=self._run_id, until=datetime.now(UTC) + self._lease))
-        try:
-            self._save()
-        except ConflictError:
-            raise Halt(Reason.LEASED) from None
-        return self._lease.total_seconds()
+        since = held.since if held else now
+        if now + self._lease > since + self._lease * LONGEST_LIFE:
+            raise Halt(Reason.LEASE_SPENT)
+        lease = Lease(run_id=self._run_id, since=since, until=now + self._lease)
+        self.change(lease=lease)
+        if not self.save():
+            raise Halt(Reason.LEASED)
+        return lease
 
-    def close(self) -> None:
-        """After a write whose outcome is unknown, the lease stays, so that nobody sends it again too soon."""
-        if self._leased_to_another():
-            return
+    def seconds_left(self) -> float:
+        """Of our lease, renewed if half is gone. A renewal proves that no other run has had the incident since."""
+        lease = self._saved.lease
+        if lease is None or lease.until - datetime.now(UTC) < self._lease / 2:
+            lease = self.hold()
+        return (lease.until - datetime.now(UTC)).total_seconds()
+
+    def save(self) -> bool:
+        if self.record != self._saved:
+            try:
+                self._version = self._store.put(self._key, self.record.model_dump_json(), self._version)
+            except ConflictError:
+                return False
+            self._saved = self.record
+        return True
+
+    def close(self) -> bool:
+        """Says whether the record could be saved.
+
+        After a write whose outcome is unknown, the lease stays, so that nobody sends it again too soon.
+        """
+        if (held := self._live_lease()) and held.run_id != self._run_id:
+            return False
         if not self.write_in_doubt:
             self.change(lease=None)
-        if self.record != self._saved:
-            with suppress(ConflictError):
-                self._save()
+        return self.save()
 
-    def _leased_to_another(self) -> bool:
+    def _live_lease(self) -> Lease | None:
         lease = self._saved.lease
-        return lease is not None and lease.run_id != self._run_id and lease.until > datetime.now(UTC)
-
-    def _save(self) -> None:
-        self._version = self._store.put(self._key, self.record.model_dump_json(), self._version)
-        self._saved = self.record
+        return lease if lease and lease.until > datetime.now(UTC) else None

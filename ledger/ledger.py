@@ -8,7 +8,6 @@ from ledger.store import ConflictError, Store
 
 _R = TypeVar("_R", bound=Record)
 
-FINDINGS = "findings/"
 SPEND = "spend/"
 
 
@@ -21,9 +20,11 @@ class Ledger:
         return kind.parse(key, stored.body) if stored else None
 
     def set(self, key: str, record: Record) -> None:
-        """For records where the last writer may win."""
+        """For records where the last writer may win, unless it would overwrite a newer format."""
         body = record.model_dump_json()
         while (stored := self.store.get(key)) is None or stored.body != body:
+            if stored:
+                Record.parse(key, stored.body)
             try:
                 self.store.put(key, body, stored.version if stored else None)
             except ConflictError:

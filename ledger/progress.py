@@ -1,12 +1,15 @@
 """Where sweeps got to, and what they left unfinished."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 
-from afternote.chat import Root, ThreadRef
+from afternote.chat import Root
 from afternote.outcome import Reason
 from ledger.ledger import Ledger
 from ledger.records import DoneRecord, PendingRecord, SweptRecord
+
+Markers = dict[str, PendingRecord]
+"""By key."""
 
 
 class Progress:
@@ -15,27 +18,28 @@ class Progress:
         self._ledger = ledger
         self._track = track
 
-    def swept_until(self, channel: str) -> datetime | None:
-        record = self._ledger.get(SweptRecord, f"swept/{self._track}/{channel}")
-        return record.until if record else None
+    def swept(self, channel: str) -> SweptRecord | None:
+        return self._ledger.get(SweptRecord, f"swept/{self._track}/{channel}")
 
-    def mark_swept(self, channel: str, until: datetime) -> None:
-        self._ledger.set(f"swept/{self._track}/{channel}", SweptRecord(until=until))
+    def mark_swept(self, channel: str, record: SweptRecord) -> None:
+        self._ledger.set(f"swept/{self._track}/{channel}", record)
 
-    def pending(self) -> dict[str, tuple[ThreadRef, ...]]:
-        records = self._ledger.scan(PendingRecord, f"pending/{self._track}/")
-        return {incident_id: record.threads for incident_id, record in records}
+    def pending(self) -> dict[str, Markers]:
+        """By incident."""
+        found: dict[str, Markers] = defaultdict(dict)
+        for key, record in self._ledger.scan(PendingRecord, f"pending/{self._track}/"):
+            found[key.partition("/")[0]][key] = record
+        return dict(found)
 
-    def mark_pending(self, incident_id: str, threads: Iterable[ThreadRef]) -> tuple[ThreadRef, ...]:
-        """Adds to the threads already pending, and gives them all."""
-        key = f"pending/{self._track}/{incident_id}"
-        earlier = self._ledger.get(PendingRecord, key)
-        record = PendingRecord(threads=tuple(sorted({*threads, *(earlier.threads if earlier else ())})))
-        self._ledger.set(key, record)
-        return record.threads
+    def mark_pending(self, incident_id: str, run_id: str, record: PendingRecord) -> str:
+        """Each run has a marker of its own, so that one which finishes cannot clear what another has just found."""
+        key = f"{incident_id}/{run_id}"
+        self._ledger.set(f"pending/{self._track}/{key}", record)
+        return key
 
-    def clear_pending(self, incident_id: str) -> None:
-        self._ledger.store.delete(f"pending/{self._track}/{incident_id}")
+    def clear_pending(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._ledger.store.delete(f"pending/{self._track}/{key}")
 
     def done(self, root: Root, model: str) -> DoneRecord | None:
         """How a backfill finished this thread, unless it has had replies since or the model is another."""

@@ -5,14 +5,19 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+from afternote.audit import ChainedEvent, Event
 from afternote.chat import ThreadRef
 from afternote.errors import SetupError
 from afternote.findings import Summary
 from afternote.usage import Usage
 
 FORMAT = 1
+
+
+class DamagedError(SetupError):
+    pass
 
 
 class Record(BaseModel):
@@ -31,13 +36,14 @@ class Record(BaseModel):
                 )
             return cls.model_validate_json(body)
         except (ValueError, KeyError, TypeError):
-            raise SetupError(
-                f"The ledger's record {key} is damaged. Restore the ledger, or set AFTERNOTE_STATE to a new file."
+            raise DamagedError(
+                f"The ledger's record {key} is damaged. Restore the ledger, or set AFTERNOTE_STATE to a new one."
             ) from None
 
 
 class Lease(BaseModel):
     run_id: str
+    since: datetime
     until: datetime
 
 
@@ -51,8 +57,13 @@ class IncidentRecord(Record):
     revision: str | None = None
     gist: str | None = None
     newest_ts: str | None = None
-    bad_answers_for: str | None = None
-    bad_answers: int = 0
+    written_at: datetime | None = None
+    retracted: bool = False
+    struck_gist: str | None = None
+    failures: int = 0
+    failures_on: str | None = None
+    merged_into: str | None = None
+    merged_from: tuple[str, ...] = ()
 
 
 class FindingsRecord(Record):
@@ -68,13 +79,38 @@ class SpendRecord(Record):
 
 class PendingRecord(Record):
     threads: tuple[ThreadRef, ...]
+    afresh: bool = False
 
 
 class SweptRecord(Record):
     until: datetime
+    open_alerts: dict[str, str] = Field(default_factory=dict)
+    """Incident ids by ts, of the cards that were neither answered nor shown as resolved."""
 
 
 class DoneRecord(Record):
     fingerprint: str
     incident_id: str
     reason: str
+
+
+class RunRecord(Record):
+    trace_id: str | None
+    reports: tuple[str, ...]
+    incidents: tuple[str, ...]
+
+
+class Tip(BaseModel):
+    batch: int = 0
+    sequence: int = 0
+    hash: str = ""
+
+
+class BatchRecord(Record):
+    events: tuple[ChainedEvent, ...] = Field(min_length=1)
+
+
+class IntentRecord(Record):
+    event: Event
+    after: Tip
+    done_by: datetime

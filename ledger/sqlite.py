@@ -25,6 +25,8 @@ class SqliteStore:
             self._db = sqlite3.connect(path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
             raise self._unusable(error) from None
+        # Otherwise erased text stays in the file's free pages.
+        self._run("PRAGMA secure_delete = ON")
         self._run("BEGIN IMMEDIATE")
         if self._run(_IDENTITY) == [(0, 0)]:
             self._run(f"PRAGMA application_id = {_APPLICATION_ID}")

@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
@@ -11,10 +12,12 @@ from rich.console import Console as Screen
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeRemainingColumn
 from rich.text import Text
 
+from afternote.audit import ChainedEvent
 from afternote.evaluation import Evaluation
 from afternote.outcome import Outcome
 from afternote.report import Report, Result
-from sinks.report_terminal import render_terminal
+from sinks.audit_lines import render_events
+from sinks.report_terminal import render_proposal, render_retraction, render_terminal
 from sinks.scorecards import render_table, scores
 
 
@@ -32,6 +35,12 @@ class Console(Protocol):
     def report(self, report: Report) -> None: ...
 
     def evaluation(self, evaluation: Evaluation) -> None: ...
+
+    def proposal(self, results: Sequence[Result]) -> None: ...
+
+    def retraction(self, results: Sequence[Result], audit_hash: str | None) -> None: ...
+
+    def events(self, events: Iterable[ChainedEvent]) -> None: ...
 
 
 def open_console(log_format: str, unwatched: str) -> Console:
@@ -89,6 +98,7 @@ class JsonConsole:
             mode=report.mode,
             model=report.model,
             outcomes=report.outcomes,
+            audit_hash=report.audit_hash,
             seconds=round(report.seconds, 1),
             **report.usage.figures(),
         )
@@ -96,6 +106,15 @@ class JsonConsole:
     def evaluation(self, evaluation: Evaluation) -> None:
         for card in evaluation.cards:
             self._log.info("scores", model=card.model, **scores(card))
+
+    def proposal(self, results: Sequence[Result]) -> None:
+        """Each was logged as it came."""
+
+    def retraction(self, results: Sequence[Result], audit_hash: str | None) -> None:
+        self._log.info("summary", outcomes=Counter(result.outcome for result in results), audit_hash=audit_hash)
+
+    def events(self, events: Iterable[ChainedEvent]) -> None:
+        sys.stdout.writelines(f"{event.model_dump_json()}\n" for event in events)
 
 
 class TextConsole:
@@ -135,3 +154,13 @@ class TextConsole:
 
     def evaluation(self, evaluation: Evaluation) -> None:
         self._out.print(render_table(evaluation))
+
+    def proposal(self, results: Sequence[Result]) -> None:
+        self._out.print(render_proposal(results))
+
+    def retraction(self, results: Sequence[Result], audit_hash: str | None) -> None:
+        self._out.print(render_retraction(results, audit_hash))
+
+    def events(self, events: Iterable[ChainedEvent]) -> None:
+        for line in render_events(events):
+            self._out.print(line, soft_wrap=True)

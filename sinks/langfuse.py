@@ -47,6 +47,8 @@ class LangfuseTrace(Trace):
             with self._harmless():
                 stack.enter_context(propagate_attributes(trace_name="afternote", session_id=run_id, tags=tags))
             with self.span("afternote", {"run_id": run_id}) as span:
+                with self._harmless():
+                    self.id = self._langfuse.get_current_trace_id()
                 yield span
 
     @contextmanager

@@ -87,5 +87,5 @@ def place(report: Report, ref: ThreadRef) -> str:
     return f"#{report.channels.get(ref.channel, ref.channel)}, {moment(ref.ts):%Y-%m-%d %H:%M} UTC"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from afternote.audit import digest
 from afternote.findings import Summary
 from afternote.report import Report, Result
 from afternote.usage import Usage
@@ -23,6 +24,9 @@ def render_json(report: Report) -> str:
         "prompt_version": report.prompt_version,
         "started_at": report.started.isoformat(timespec="seconds"),
         "seconds": round(report.seconds, 2),
+        "requester": report.requester,
+        "export": report.export,
+        "audit_hash": report.audit_hash,
         "totals": {
             **report.usage.figures(),
             "notes": len(overview.noted(report)),
@@ -48,12 +52,26 @@ def _rows(result: Result, report: Report) -> Iterator[dict[str, Any]]:
             "reason": result.explanation,
             "reason_code": result.reason.code,
             "note": result.draft and result.draft.text,
+            "previous_note": result.previous,
             "words": result.draft and result.draft.words,
             "revision": result.revision,
             # An incident's cost stands on its first thread, so that the rows add up to the totals.
             **(Usage() if place else result.usage).figures(),
             "findings": result.summary and _findings(result, result.summary),
+            "basis": _basis(result),
         }
+
+
+def _basis(result: Result) -> dict[str, Any] | None:
+    if result.basis is None or result.draft is None:
+        return None
+    return {
+        "threads": [{"channel": ref.channel, "ts": ref.ts} for ref in result.basis.threads],
+        "rows": len(result.threads),
+        "revision": result.revision,
+        "incident": result.basis.fingerprint,
+        "note": digest(result.draft.text),
+    }
 
 
 def _findings(result: Result, summary: Summary) -> dict[str, Any]:

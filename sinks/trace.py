@@ -29,6 +29,8 @@ class Generation(Span):
 
 
 class Trace:
+    id: str | None = None
+
     @contextmanager
     def run(self, run_id: str, tags: list[str]) -> Iterator[Span]:  # noqa: ARG002
         yield Span()

@@ -1,7 +1,7 @@
 """Reads incidents: from PagerDuty, or from Slack's cards where a preview has no PagerDuty credentials."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from afternote.chat import Card, Thread
 from afternote.errors import GoneError, ServiceError
@@ -12,33 +12,42 @@ from clients.pagerduty import Json, PagerDutyClient
 from sources.markup import objects
 
 
+class Lineage(NamedTuple):
+    ids: tuple[str, ...]
+    """The incident, and each that it was merged into in turn."""
+    is_resolved: bool = True
+    """Of the last. One that no longer exists has nothing more to come either."""
+
+
 class Incidents(Protocol):
-    def final_id(self, incident_id: str) -> str:
-        """Where the incident's merges end."""
+    def lineage(self, incident_id: str) -> Lineage: ...
 
-    def read(self, incident_id: str, cards: Sequence[Card], threads: Sequence[Thread]) -> Incident: ...
-
-    def notes(self, incident_id: str) -> tuple[Note, ...]: ...
+    def read(self, incident_id: str, cards: Sequence[Card] = (), threads: Sequence[Thread] = ()) -> Incident: ...
 
 
 class PagerDutyIncidents:
     def __init__(self, client: PagerDutyClient) -> None:
         self._client = client
 
-    def final_id(self, incident_id: str) -> str:
+    def lineage(self, incident_id: str) -> Lineage:
         chain = [incident_id]
-        while target := _merge_target(self._incident(chain[-1])):
-            if target in chain:
-                raise ServiceError("PagerDuty: the incident's merges form a loop.")
-            chain.append(target)
-        return chain[-1]
+        try:
+            while target := _merge_target(incident := self._incident(chain[-1])):
+                if target in chain:
+                    raise ServiceError("PagerDuty: the incident's merges form a loop.")
+                chain.append(target)
+        except GoneError:
+            return Lineage(tuple(chain))
+        return Lineage(tuple(chain), incident.get("status") == "resolved")
 
-    def read(self, incident_id: str, cards: Sequence[Card], threads: Sequence[Thread]) -> Incident:  # noqa: ARG002
+    def read(self, incident_id: str, cards: Sequence[Card] = (), threads: Sequence[Thread] = ()) -> Incident:  # noqa: ARG002
         try:
             incident = self._incident(incident_id)
+            merged_into = self.lineage(target).ids[-1] if (target := _merge_target(incident)) else None
+            # Last, since a write may follow, and what people do to notes in between is lost.
+            notes = self.notes(incident_id)
         except GoneError:
             raise Halt(Reason.INCIDENT_GONE) from None
-        target = _merge_target(incident)
         agents = [item.get("assignee") for item in objects(incident.get("assignments"))]
         agents += [item.get("acknowledger") for item in objects(incident.get("acknowledgements"))]
         agents.append(incident.get("last_status_change_by"))
@@ -48,8 +57,9 @@ class PagerDutyIncidents:
             title=incident.get("title") or "",
             service=(incident.get("service") or {}).get("summary") or "",
             resolved=incident.get("status") == "resolved",
-            notes=self.notes(incident_id),
-            merged_into=self.final_id(target) if target else None,
+            notes=notes,
+            merged_into=merged_into,
+            status_since=incident.get("last_status_change_at") or "",
             names=frozenset(user["summary"] for user in users if user.get("summary")),
         )
 
@@ -58,7 +68,7 @@ class PagerDutyIncidents:
         if not isinstance(notes, list):
             # Taken for "no notes", this would invite a second one.
             raise ServiceError("PagerDuty: the answer holds no list of notes. Check PAGERDUTY_API_URL.")
-        notes = sorted(objects(notes), key=lambda note: note.get("created_at") or "")
+        notes = sorted(objects(notes), key=lambda note: (note.get("created_at") or "", note["id"]))
         return tuple(Note(note["id"], note.get("content") or "") for note in notes)
 
     def _incident(self, incident_id: str) -> Json:
@@ -69,10 +79,10 @@ class PagerDutyIncidents:
 
 
 class CardIncidents:
-    def final_id(self, incident_id: str) -> str:
-        return incident_id
+    def lineage(self, incident_id: str) -> Lineage:
+        return Lineage((incident_id,))
 
-    def read(self, incident_id: str, cards: Sequence[Card], threads: Sequence[Thread]) -> Incident:
+    def read(self, incident_id: str, cards: Sequence[Card] = (), threads: Sequence[Thread] = ()) -> Incident:
         cards = [*(thread.root.card for thread in threads), *cards]
         statuses = {*(card.resolved for card in cards), *(thread.resolved for thread in threads)}
         # An echo of our own note may have been reformatted, and would then pass for a person's edit.
@@ -85,9 +95,6 @@ class CardIncidents:
             notes=tuple(Note("", echo) for echo in echoes),
             all_notes_listed=False,
         )
-
-    def notes(self, incident_id: str) -> tuple[Note, ...]:  # noqa: ARG002
-        return ()
 
 
 def _merge_target(incident: Json) -> str | None:

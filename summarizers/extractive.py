@@ -92,9 +92,7 @@ def _latest(done: Sequence[Claim]) -> Iterator[Claim]:
         same = [claim for claim in done if claim.role is role]
         if role is Role.DID:
             same = [
-                claim
-                for claim in same
-                if not any(verb.means(term) for verb in judged for term in terms(claim.text))
+                claim for claim in same if not any(verb.means(term) for verb in judged for term in terms(claim.text))
             ]
         yield from same[-_MOST_OF_A_ROLE:]
 

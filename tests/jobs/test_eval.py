@@ -50,10 +50,18 @@ def test_models_are_set_side_by_side_in_the_table_the_json_and_langfuse(world, f
 
     sonnet, small = run.report["models"]
     assert sonnet["scores"] == {
-        "cause_recall": 1, "fix_recall": 0.5, "false_causes": 1, "claims_dropped": 0,
-        "leaks": 0.5, "shown_to_model": 0.5, "notes": 1, "failed": 0,
+        "cause_recall": 1,
+        "fix_recall": 0.5,
+        "false_causes": 1,
+        "claims_dropped": 0,
+        "leaks": 0.5,
+        "shown_to_model": 0.5,
+        "notes": 1,
+        "failed": 0,
         "mean_words": sum(len(trial["note"].split()) for trial in sonnet["threads"]) / 2,
-        "input_tokens": 4000, "output_tokens": 400, "cost_usd": 0.0198,
+        "input_tokens": 4000,
+        "output_tokens": 400,
+        "cost_usd": 0.0198,
     }
     assert "cost_usd" not in small["scores"]
     assert ["Cost", "$0.0198", "unpriced"] in [line.split() for line in run.out.splitlines()]

@@ -1,6 +1,5 @@
 """The reports of one run that has a bit of everything, the HTML page in a real browser."""
 
-
 import pytest
 
 from tests.fakes import bedrock

@@ -1,0 +1,29 @@
+"""Signing in to AWS."""
+
+import boto3
+
+from afternote.settings import Services
+
+REJECTED = {
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "IncompleteSignatureException",
+    "InvalidAccessKeyId",
+    "InvalidSignatureException",
+    "InvalidToken",
+    "SignatureDoesNotMatch",
+    "UnrecognizedClientException",
+}
+NO_CREDENTIALS = (
+    "found no usable AWS credentials. Give the pod a role, or set AWS_PROFILE, or AWS_ACCESS_KEY_ID "
+    "and AWS_SECRET_ACCESS_KEY."
+)
+
+
+def open_session(services: Services) -> boto3.Session:
+    # boto3 reads AWS_DEFAULT_REGION but not AWS_REGION, which is the one most people set.
+    return boto3.Session(region_name=services.aws_region)
+
+
+def rejection(code: str) -> str:
+    return f"AWS rejected the credentials ({code}). Renew the role, AWS_PROFILE or AWS_ACCESS_KEY_ID."

@@ -1,0 +1,28 @@
+"""Holds a reviewer's own wording to the rules for any note."""
+
+from collections.abc import Sequence
+
+from afternote.outcome import Halt, Reason
+from afternote.tag import PREFIX, sign, without_tag
+from afternote.transcript import Scrubbed
+from filters.compose import WORD_LIMIT
+from filters.scrub import Scrubber
+from filters.wording import fit_for_a_note
+
+_MOST_CHARACTERS = 2000
+
+
+def reword(typed: str, scrub: Scrubber, *, incident_id: str, revision: str, links: Sequence[str | None]) -> Scrubbed:
+    """Its tag says that a person edited it, so that no run changes it, even one with no ledger."""
+    if len(typed) > _MOST_CHARACTERS:
+        raise Halt(Reason.BAD_REWORDING, f"it has {len(typed):,} characters, and the most is {_MOST_CHARACTERS:,}")
+    link = next((link for link in links if link and link in typed), links[0])
+    body = fit_for_a_note(scrub(without_tag(typed).replace(link or "\0", "")), scrub.aliases.values())
+    if not any(map(str.isalnum, body)):
+        raise Halt(Reason.BAD_REWORDING, "no words are left of it")
+    text = sign(f"{PREFIX} {body}", incident_id=incident_id, revision=revision, link=link, edited=True)
+    if (words := len(text.split())) >= WORD_LIMIT:
+        raise Halt(
+            Reason.BAD_REWORDING, f"it has {words} words with its tag and link, and must have under {WORD_LIMIT}"
+        )
+    return Scrubbed(text)

@@ -1,0 +1,47 @@
+"""Reads what a case is about: its threads, and its incident."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from afternote.chat import Thread
+from afternote.errors import GoneError, OverLimitError
+from afternote.incident import Incident
+from afternote.outcome import Halt, Reason
+from filters.condense import one_line, scrubber_for
+from filters.scrub import Scrubber
+from jobs.case import Case
+from ledger.entry import Entry
+from sources.incidents import Incidents
+from sources.threads import Chat
+
+
+@dataclass(frozen=True, slots=True)
+class Intake:
+    chat: Chat
+    incidents: Incidents
+    scrubber: Scrubber
+
+    def threads(self, case: Case, entry: Entry) -> list[Thread]:
+        """Every thread ever recorded for the incident, so that a narrow run never narrows the note."""
+        needed = {*entry.record.threads, *(root.ref for root in case.roots)}
+        threads, gone = [], None
+        for ref in sorted(case.threads.union(entry.record.threads)):
+            try:
+                threads.append(self.chat.thread(ref))
+            except OverLimitError as error:
+                raise Halt(Reason.OVER_LIMIT, str(error)) from None
+            except GoneError as error:
+                # One that was deleted while it waited, before anything was made of it, holds up no other.
+                gone = Halt(Reason.THREAD_GONE, str(error))
+                if ref in needed:
+                    raise gone from None
+        if gone and not threads:
+            raise gone
+        return threads
+
+    def incident(self, case: Case, threads: Sequence[Thread]) -> tuple[Incident, Scrubber]:
+        """With the scrubber that knows its people."""
+        incident = self.incidents.read(case.incident_id, [root.card for root in case.roots], threads)
+        scrub = scrubber_for(incident, threads, self.scrubber)
+        case.title, case.service = one_line(incident.title, scrub), one_line(incident.service, scrub)
+        return incident, scrub

@@ -1,0 +1,46 @@
+"""Opens a ledger, wherever it is kept."""
+
+from contextlib import suppress
+
+from afternote.errors import SetupError
+from afternote.location import Bucket, Location
+from afternote.settings import Services
+from ledger.records import Record
+from ledger.sqlite import SqliteStore
+from ledger.store import ConflictError, Store
+
+_FORMAT = "format"
+
+
+def open_store(location: Location, services: Services, workers: int, *, must_exist: bool = False) -> Store:
+    missing = SetupError(f"There is no ledger at {location}. Check the path, or AFTERNOTE_STATE.")
+    store: Store
+    if isinstance(location, Bucket):
+        from clients.s3 import S3Client  # noqa: PLC0415 - boto3 is slow to import
+        from ledger.s3 import S3Store  # noqa: PLC0415
+
+        store = S3Store(S3Client(services, location.name, workers), location.prefix)
+    elif must_exist and not location.exists():
+        raise missing
+    else:
+        store = SqliteStore(location)
+    if stored := store.get(_FORMAT):
+        Record.parse(_FORMAT, stored.body)
+    elif must_exist and next(store.keys(""), None) is None:
+        raise missing
+    return store
+
+
+def prove_conditional(store: Store) -> None:
+    """Leases rest on this, and some S3 servers accept the conditions and ignore them."""
+    marker = Record().model_dump_json()
+    with suppress(ConflictError):
+        store.put(_FORMAT, marker, None)
+    # With other bytes, since a write that finds its own bytes stored takes itself to have succeeded.
+    for version in (None, '"0"'):
+        with suppress(ConflictError):
+            store.put(_FORMAT, marker + " ", version)
+            raise SetupError(
+                "The ledger's server ignores If-Match or If-None-Match, so two runs could write one note twice. "
+                "Set AFTERNOTE_STATE to a bucket on a server with conditional writes."
+            )

@@ -1,0 +1,110 @@
+"""Reads a dry run's JSON report, which a reviewer may have edited."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from afternote import limits
+from afternote.audit import digest
+from afternote.chat import TS, ThreadRef
+from afternote.errors import SetupError
+from afternote.review import Approval, Review
+from afternote.settings import ACCOUNT_ID
+
+_Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{1,40}$")]
+_Name = Annotated[str, Field(pattern=r"^[ -~]{1,300}$")]
+
+
+class _Thread(BaseModel):
+    channel: Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
+    ts: Annotated[str, Field(pattern=f"^{TS.pattern}$")]
+
+
+class _Basis(BaseModel):
+    threads: list[_Thread] = Field(min_length=1)
+    rows: int
+    revision: _Id
+    incident: _Id | None
+    note: str
+
+
+class _Row(_Thread):
+    incident_id: _Id | None
+    outcome: str
+    note: str | None = None
+    basis: _Basis | None
+
+
+class _Report(BaseModel):
+    version: Literal[1] = Field(alias="schema")
+    started_at: AwareDatetime
+    requester: Annotated[str, Field(pattern=f"^{ACCOUNT_ID}$")]
+    model: _Name
+    prompt_version: _Name
+    export: Path | None
+    threads: list[_Row]
+
+
+def read_review(path: Path) -> Review:
+    report, rows = _parse(path), defaultdict(list)
+    for row in report.threads:
+        rows[row.incident_id].append(row)
+    approvals, warnings = [], []
+    for incident_id, group in rows.items():
+        previews = [row for row in group if row.basis and row.outcome == "previewed"]
+        if incident_id is None or not previews or (basis := previews[0].basis) is None:
+            continue
+        if len(previews) < basis.rows:
+            warnings.append(f"{incident_id} was left out, since some of its {basis.rows} rows were.")
+            continue
+        edits = {" ".join(text.split()) for row in previews if digest(text := row.note or "") != basis.note}
+        if len(edits) > 1 and "" not in edits:
+            raise SetupError(f"{path}: the rows of {incident_id} are reworded differently. It gets one note: choose.")
+        approvals.append(
+            Approval(
+                incident_id=incident_id,
+                threads=frozenset(ThreadRef(channel=one.channel, ts=one.ts) for one in [*group, *basis.threads]),
+                revision=basis.revision,
+                fingerprint=basis.incident,
+                text=min(edits) if edits else " ".join((previews[0].note or "").split()),
+                is_reworded=bool(edits),
+            )
+        )
+    return Review(
+        started=report.started_at,
+        requester=report.requester,
+        model=report.model,
+        prompt_version=report.prompt_version,
+        export=report.export and report.export.expanduser(),
+        approvals=tuple(approvals),
+        warnings=tuple(warnings),
+    )
+
+
+def _parse(path: Path) -> _Report:
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise SetupError(f"{path} is over the limit of {limits.FILE_BYTES >> 20} MiB for one file.")
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        raise SetupError(
+            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}. "
+            "Give the .json report of a dry run, and check the quotes and commas around your edits."
+        ) from None
+    except (ValueError, RecursionError):
+        raise SetupError(f"{path} is not a JSON report in UTF-8. Save it as UTF-8.") from None
+    if not isinstance(document, dict) or document.get("mode") != "dry-run":
+        raise SetupError(f"{path} is not a dry run's report. Make one: afternote run --dry-run --report FILE.json")
+    if document.get("command") == "demo":
+        raise SetupError(f"{path} is the demo's report, whose incidents are fiction. Apply one from --dry-run.")
+    try:
+        return _Report.model_validate(document)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        place = ".".join(map(str, error["loc"]))
+        raise SetupError(f"{path}: {place}: {error['msg'].lower()}. Edit only the notes.") from None
