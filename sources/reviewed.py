@@ -105,6 +105,6 @@ def _parse(path: Path) -> _Report:
     try:
         return _Report.model_validate(document)
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        place = ".".join(map(str, error["loc"]))
-        raise SetupError(f"{path}: {place}: {error['msg'].lower()}. Edit only the notes.") from None
+        first = invalid.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise SetupError(f"{path}: {place}: {first['msg'].lower()}. Edit only the notes.") from None

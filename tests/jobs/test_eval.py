@@ -36,11 +36,11 @@ def test_the_extractive_summarizer_scores_no_worse_than_it_did(world):
     [model] = world.afternote("eval", "--model", "extractive").report["models"]
     counts = {name: share["count"] for name, share in model["counts"].items()}
     assert len(model["threads"]) == 86
-    assert counts["cause_recall"] >= CAUSES
-    assert counts["fix_recall"] >= FIXES
-    assert counts["false_causes"] <= FALSE
-    assert counts["leaks"] <= LEAKS
-    assert counts["shown_to_model"] <= SHOWN
+    assert counts["cause_recall"] >= 44
+    assert counts["fix_recall"] >= 54
+    assert counts["false_causes"] <= 1
+    assert counts["leaks"] <= 4
+    assert counts["shown_to_model"] <= 27
 
 
 def test_models_are_set_side_by_side_in_the_table_the_json_and_langfuse(world, file):
