@@ -53,7 +53,11 @@ class PagerDutyClient:
         self._answers: dict[str, set[int]] = defaultdict(set)
         self._http = httpx2.Client(
             base_url=services.pagerduty_api_url or _URLS[self._region],
-            headers={"Accept": "application/vnd.pagerduty+json;version=2", "User-Agent": "afternote"},
+            headers={
+                "Accept": "application/vnd.pagerduty+json;version=2",
+                "Content-Type": "application/json",  # PagerDuty's description asks for it even with no body
+                "User-Agent": "afternote",
+            },
         )
 
     def incident(self, incident_id: str) -> Json:

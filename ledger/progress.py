@@ -38,7 +38,7 @@ class Progress:
         return key
 
     def clear_pending(self, keys: Iterable[str]) -> None:
-        for key in keys:
+        for key in sorted(keys):
             self._ledger.store.delete(f"pending/{self._track}/{key}")
 
     def done(self, root: Root, model: str) -> DoneRecord | None:

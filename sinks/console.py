@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
+import stamina
 import structlog
 from rich.console import Console as Screen
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeRemainingColumn
 from rich.text import Text
 
 from afternote.audit import ChainedEvent
+from afternote.errors import describe
 from afternote.evaluation import Evaluation
 from afternote.outcome import Outcome
 from afternote.report import Report, Result
@@ -27,6 +29,8 @@ class Console(Protocol):
     def warning(self, message: str) -> None: ...
 
     def error(self, message: str) -> None: ...
+
+    def retry(self, cause: str) -> None: ...
 
     def progress(self, label: str, total: int | None = None) -> AbstractContextManager[Callable[[], None]]: ...
 
@@ -50,7 +54,10 @@ def open_console(log_format: str, unwatched: str) -> Console:
     logging.captureWarnings(capture=True)
     if log_format not in {"text", "json"}:
         log_format = "text" if sys.stdout.isatty() or sys.stderr.isatty() else unwatched
-    return TextConsole() if log_format == "text" else JsonConsole()
+    console = TextConsole() if log_format == "text" else JsonConsole()
+    # Left alone, stamina prints each retry on standard output.
+    stamina.instrumentation.set_on_retry_hooks([lambda retry: console.retry(describe(retry.caused_by))])
+    return console
 
 
 class JsonConsole:
@@ -73,6 +80,9 @@ class JsonConsole:
 
     def error(self, message: str) -> None:
         self._log.error(message)
+
+    def retry(self, cause: str) -> None:
+        self._log.info("retry", cause=cause)
 
     @contextmanager
     def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
@@ -130,6 +140,9 @@ class TextConsole:
 
     def error(self, message: str) -> None:
         self._err.print(Text.assemble(("Error: ", "bold red"), message), soft_wrap=True)
+
+    def retry(self, cause: str) -> None:
+        """Only the failure that lasts is worth a person's attention."""
 
     @contextmanager
     def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:

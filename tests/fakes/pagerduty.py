@@ -1,12 +1,14 @@
 """PagerDuty's REST API and its token service."""
 
 import re
+import time
 from datetime import UTC, datetime
 
 from tests.fakes.server import FakeServer, Reply
 
 KEY, READ_ONLY_KEY, AUTHOR = "pd-key", "pd-read-only", "oncall-bot@acme.example"
 CLIENT = {"client_id": "pd-client", "client_secret": "pd-client-secret"}
+_HEADERS = {"Accept": "application/vnd.pagerduty+json;version=2", "Content-Type": "application/json"}
 _PATH = re.compile(r"/incidents/(?P<incident>\w+)(?P<notes>/notes(?:/(?P<note>\w+))?)?")
 
 
@@ -26,6 +28,8 @@ class FakePagerDuty(FakeServer):
         self.tokens = {}
         self.incidents = {}
         self.notes = {}
+        self.listing_delay = 0
+        self._listed_from = {}
         self._serial = 0
 
     def add(self, incident_id, title="checkout-api p99 above 4s", status="resolved", merged_into=None):
@@ -37,6 +41,7 @@ class FakePagerDuty(FakeServer):
             "service": {"type": "service_reference", "summary": "checkout-api"},
             "resolve_reason": merge,
             "assignments": None,
+            "last_status_change_at": datetime.now(UTC).isoformat(),
             "last_status_change_by": {"type": "user_reference", "summary": "Teodora Vasquez"},
         }
         self.notes.setdefault(incident_id, [])
@@ -45,7 +50,11 @@ class FakePagerDuty(FakeServer):
         self._serial += 1
         note = {"id": f"PN{self._serial:05d}", "content": content, "created_at": datetime.now(UTC).isoformat()}
         self.notes[incident_id].append(note | {"user": {"type": "user_reference", "summary": "Teodora Vasquez"}})
+        self._listed_from[note["id"]] = time.time() + self.listing_delay
         return self.notes[incident_id][-1]
+
+    def listed(self, incident_id):
+        return [note for note in self.notes[incident_id] if self._listed_from[note["id"]] <= time.time()]
 
     def texts(self, incident_id):
         return [note["content"] for note in self.notes[incident_id]]
@@ -64,29 +73,33 @@ class FakePagerDuty(FakeServer):
         scopes = (keys | self.tokens).get(request.headers["Authorization"])
         if scopes is None:
             return Reply(401)
-        if request.headers["Accept"] != "application/vnd.pagerduty+json;version=2":
-            return error(400, 2001, "Invalid Accept header")
+        if any(request.headers[name] != value for name, value in _HEADERS.items()):
+            return error(400, 2001, "Invalid Accept or Content-Type header")
         path = _PATH.fullmatch(request.path)
         if path is None or path["incident"] not in self.incidents:
             return error(404, 2100, "Not Found")
         if request.method != "GET":
             return self._write(request, path) if "incidents.write" in scopes else error(403, 2010, "Access Denied")
-        notes = {"notes": self.notes[path["incident"]][::-1]}
+        notes = {"notes": self.listed(path["incident"])[::-1]}
         return Reply(body=notes if path["notes"] else {"incident": self.incidents[path["incident"]]})
 
     def _write(self, request, path):
+        notes = self.notes[path["incident"]]
+        note = next((note for note in notes if note["id"] == path["note"]), None)
+        if request.method == "DELETE" and note:
+            notes.remove(note)
+            return Reply(204)
+        if not note and (request.method, path["notes"]) != ("POST", "/notes"):
+            return error(404, 2100, "Not Found")
         if request.headers["From"] != AUTHOR:
             return error(400, 1008, "Requester User Not Found")
-        if request.headers["Content-Type"] != "application/json" or not request.json["note"]["content"]:
+        if not request.json["note"]["content"]:
             return error(400, 2001, "Invalid Input Provided")
         content = request.json["note"]["content"]
-        if request.method == "POST" and path["notes"] == "/notes":
+        if note is None:
             return Reply(201, {"note": self.add_note(path["incident"], content)})
-        for note in self.notes[path["incident"]]:
-            if request.method == "PUT" and note["id"] == path["note"]:
-                note["content"] = content
-                return Reply(body={"note": note})
-        return error(404, 2100, "Not Found")
+        note["content"] = content
+        return Reply(body={"note": note})
 
     def _token(self, request):
         form = request.form

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -34,6 +35,13 @@ class Reply:
     body: object = b""
     headers: dict = field(default_factory=dict)
 
+    def encode(self):
+        """All its headers, and its bytes."""
+        is_json = not isinstance(self.body, bytes)
+        payload = json.dumps(self.body).encode() if is_json else self.body
+        headers = {"Content-Type": "application/json" if is_json else "text/plain", "Content-Length": len(payload)}
+        return {name: str(value) for name, value in (headers | self.headers).items()}, payload
+
 
 HANG_UP = Reply(0)
 
@@ -54,14 +62,20 @@ class FakeServer:
         self.requests = []
         self.lock = threading.RLock()
         self._faults = []
+        self._server = None
+
+    @cached_property
+    def url(self):
+        """It listens only once somebody wants its address. The simulation calls `answer` itself."""
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.fake = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return f"http://127.0.0.1:{self._server.server_port}"
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        if self._server:
+            self._server.shutdown()
+            self._server.server_close()
 
     def fail(self, matches, reply=None, *, times=10**6, takes_effect=False, then=None):
         """Answer matching requests with `reply`, or only run `then` before answering as usual."""
@@ -102,13 +116,11 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.fake.receive(request)
         if reply is HANG_UP:
             return
-        is_json = not isinstance(reply.body, bytes)
-        payload = json.dumps(reply.body).encode() if is_json else reply.body
-        headers = {"Content-Type": "application/json" if is_json else "text/plain", "Content-Length": len(payload)}
+        headers, payload = reply.encode()
         with suppress(ConnectionError):
             self.send_response(reply.status)
-            for name, value in (headers | reply.headers).items():
-                self.send_header(name, str(value))
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(payload)
 

@@ -1,14 +1,24 @@
 """All the fakes together, and the installed command pointed at them."""
 
 import json
+import os
+import sqlite3
 import subprocess
 import sys
+import uuid
+from contextlib import chdir, closing
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
-from tests.fakes import bedrock, langfuse, openai, pagerduty, slack
+import stamina
+from click.testing import CliRunner
+
+from jobs.cli import main
+from tests.fakes import bedrock, langfuse, openai, pagerduty, s3, slack
 
 COMMAND = str(Path(sys.executable).with_name("afternote"))
+_REPORTING = {"apply", "backfill", "demo", "eval", "run"}
 STORY = (
     "checkout requests are timing out for about 8% of orders",
     "restarting the pods did not help",
@@ -22,7 +32,7 @@ class Run:
     status: int
     out: str
     err: str
-    report: dict | None
+    report: dict | None = None
 
     @property
     def logs(self):
@@ -49,6 +59,7 @@ class World:
         self.langfuse = langfuse.FakeLangfuse()
         self.openai = openai.FakeOpenAI()
         self.ledger = folder / "ledger.sqlite"
+        self._report = folder / "last-report.json"
         self.env = {
             "HOME": str(folder),
             "AWS_EC2_METADATA_DISABLED": "true",
@@ -77,6 +88,11 @@ class World:
     def use_openai(self):
         self.env |= {"OPENAI_BASE_URL": f"{self.openai.url}/v1", "OPENAI_API_KEY": openai.KEY}
 
+    def use_s3(self, url):
+        """Gives the ledger's address."""
+        self.env |= {"AWS_ENDPOINT_URL_S3": url, "AFTERNOTE_STATE": f"s3://{s3.BUCKET}/{uuid.uuid4().hex}"}
+        return self.env["AFTERNOTE_STATE"]
+
     def use_oauth(self):
         del self.env["PAGERDUTY_API_TOKEN"]
         self.env |= {f"PAGERDUTY_{name.upper()}": value for name, value in pagerduty.CLIENT.items()}
@@ -92,15 +108,44 @@ class World:
 
     def start(self, *args, env=None, **streams):
         """A variable set to None in `env` is unset."""
-        variables = {name: value for name, value in (self.env | (env or {})).items() if value is not None}
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-        return subprocess.Popen([COMMAND, *map(str, args)], env=variables, cwd=self.folder, text=True, **streams)
+        command = [COMMAND, *map(str, args)]
+        return subprocess.Popen(command, env=self._variables(env or {}), cwd=self.folder, text=True, **streams)
 
     def afternote(self, *args, status=0, **env):
-        report = self.folder / "last-report.json"
-        report.unlink(missing_ok=True)
-        process = self.start(*args, "--report", report, env=env)
+        process = self.start(*self._with_report(args), env=env)
         out, err = process.communicate(timeout=120)
-        assert process.returncode == status, err
-        assert "Traceback" not in out + err
-        return Run(status, out, err, json.loads(report.read_text()) if report.exists() else None)
+        return self._checked(Run(process.returncode, out, err), status)
+
+    def invoke(self, *args, status=0, typed=None, **env):
+        """The same command in this process, with no pause between retries. It saves a second a call."""
+        with (
+            patch.dict(os.environ, self._variables(env), clear=True),
+            patch("signal.signal"),
+            chdir(self.folder),
+            stamina.set_testing(True, attempts=99, cap=True),
+        ):
+            result = CliRunner().invoke(main, list(map(str, self._with_report(args))), typed, catch_exceptions=False)
+        stamina.instrumentation.set_on_retry_hooks([])
+        return self._checked(Run(result.exit_code, result.stdout, result.stderr), status)
+
+    def records(self, prefix=""):
+        with closing(sqlite3.connect(self.ledger)) as ledger:
+            rows = ledger.execute("SELECT key, body FROM records ORDER BY key").fetchall()
+        return {key: json.loads(body) for key, body in rows if key.startswith(prefix)}
+
+    def events(self):
+        return [json.loads(line) for line in self.invoke("audit", AFTERNOTE_LOG_FORMAT="json").out.splitlines()]
+
+    def _variables(self, env):
+        return {name: value for name, value in (self.env | env).items() if value is not None}
+
+    def _with_report(self, args):
+        self._report.unlink(missing_ok=True)
+        return (*args, "--report", self._report) if args[0] in _REPORTING else args
+
+    def _checked(self, run, status):
+        assert run.status == status, run.out + run.err
+        assert "Traceback" not in run.out + run.err
+        run.report = json.loads(self._report.read_text()) if self._report.exists() else None
+        return run

@@ -52,8 +52,10 @@ def test_passing_faults_and_rate_limits_are_retried(world):
     world.bedrock.fail(bool, bedrock.error(429, "ThrottlingException"), times=1)
     world.bedrock.fail(bool, bedrock.error(408, "ModelTimeoutException"), times=1)
 
-    assert world.afternote("run").reasons == {A: "created"}
+    run = world.afternote("run")
+    assert run.reasons == {A: "created"}
     assert len(world.pagerduty.texts(A)) == 1
+    assert (run.out, [line["event"] for line in run.logs].count("retry")) == ("", 7)
 
 
 def test_a_channel_that_cannot_be_read_stops_no_other(world):
@@ -91,18 +93,6 @@ def test_a_refused_update_never_becomes_a_second_note(world):
 
     assert world.afternote("run").reasons == {A: "update_refused"}
     assert len(world.pagerduty.texts(A)) == 1
-
-
-def test_a_thread_that_keeps_drawing_bad_answers_is_parked_until_it_changes(world):
-    root = world.incident(A)
-    world.bedrock.fail(bool, bedrock.says("", "content_filtered"), times=3)
-    for _ in range(3):
-        world.afternote("run", status=1)
-    assert world.afternote("run").row(A)["outcome"] == "held"
-    assert len(world.bedrock.requests) == 3
-
-    world.slack.reply(root, "filed OPS-1182 to alert on pool saturation")
-    assert world.afternote("run").row(A)["outcome"] == "written"
 
 
 def test_a_second_run_leaves_an_incident_to_the_one_that_has_it(world):

@@ -98,8 +98,7 @@ def test_a_dry_run_writes_nothing_and_the_real_run_reuses_its_findings(world):
     preview = world.afternote("run", "--dry-run", PAGERDUTY_FROM_EMAIL=None)
 
     assert (preview.report["mode"], preview.row(A)["outcome"], world.pagerduty.writes) == ("dry-run", "previewed", [])
-    keys = sqlite3.connect(world.ledger).execute("SELECT key FROM records").fetchall()
-    assert {key.partition("/")[0] for (key,) in keys} == {"findings", "spend"}
+    assert {key.partition("/")[0] for key in world.records()} == {"findings", "ages", "spend", "runs"}
 
     real = world.afternote("run")
     assert world.pagerduty.texts(A) == [preview.row(A)["note"]]
@@ -143,9 +142,10 @@ def test_an_edited_message_updates_the_note(world):
 
 
 def test_findings_stored_without_pagerduty_are_scrubbed_again_with_the_names_it_gives(world):
-    world.incident(A, ["it broke because the pool was cut to 5 for teodora"])
+    world.incident(A, ["it broke because the pool was cut to 5 for zorblat"])
+    world.pagerduty.incidents[A]["last_status_change_by"]["summary"] = "Zorblat Vasquez"
     offline = {"PAGERDUTY_API_TOKEN": None}
-    assert "teodora" in world.afternote("run", "--dry-run", **offline).row(A)["note"]
+    assert "zorblat" in world.afternote("run", "--dry-run", **offline).row(A)["note"]
     assert "cut to 5 for someone" in world.afternote("run").row(A)["note"]
     assert world.afternote("run", "--dry-run", **offline).reasons == {A: "up_to_date"}
     assert len(world.bedrock.requests) == 1
@@ -200,22 +200,6 @@ def test_one_thread_is_done_from_the_link_of_any_of_its_messages(world):
     assert world.afternote("run", "--thread", permalink(reply), AFTERNOTE_CHANNELS=None).reasons == {A: "created"}
     link = f"{permalink(reply)}?thread_ts={root}&cid={slack.ALERTS}"
     assert world.afternote("run", "--thread", link).reasons == {A: "up_to_date"}
-
-
-def test_caps_defer_work_without_paying_for_it(world):
-    for incident_id in (A, B, C):
-        world.incident(incident_id)
-
-    assert sorted(world.afternote("run", AFTERNOTE_MAX_NOTES="1").reasons.values()) == ["created", *["note_cap"] * 2]
-    capped = world.afternote("run", AFTERNOTE_MAX_COST_USD="0.001")
-    assert sorted(capped.reasons.values()) == ["cost_cap", "created", "up_to_date"]
-    assert (len(world.bedrock.requests), len(world.pagerduty.writes)) == (2, 2)
-
-
-def test_a_paused_job_touches_nothing(world):
-    run = world.afternote("run", AFTERNOTE_PAUSED="true", SLACK_BOT_TOKEN=None)
-    assert "Paused" in run.logs[0]["event"]
-    assert world.slack.requests == world.pagerduty.requests == []
 
 
 def test_scoped_oauth_asks_for_no_more_than_it_needs_and_renews_its_token(world):

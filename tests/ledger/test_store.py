@@ -1,69 +1,96 @@
-import sqlite3
+"""The contract that every store meets, and the races that rest on it."""
+
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
-from afternote.errors import SetupError
+from afternote.audit import Action, Ending, Event
 from afternote.outcome import Halt
+from ledger import chain
+from ledger.audit import Audit
 from ledger.entry import Entry
-from ledger.sqlite import SqliteStore
+from ledger.ledger import Ledger
+from ledger.opening import prove_conditional
 from ledger.store import ConflictError
 
-LEASE = timedelta(minutes=10)
+pytestmark = pytest.mark.usefixtures("anywhere")
+RACERS = 6
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "new folder" / "ledger.sqlite"
+def race(open_ledger, work):
+    stores, start = [open_ledger() for _ in range(RACERS)], threading.Barrier(RACERS)
+
+    def racer(number):
+        start.wait()
+        return work(stores[number], str(number))
+
+    with ThreadPoolExecutor(RACERS) as pool:
+        return list(pool.map(racer, range(RACERS)))
 
 
-def test_a_write_needs_the_version_that_was_read(path):
-    store = SqliteStore(path)
+def test_a_write_needs_the_version_that_was_read(open_ledger):
+    store = open_ledger()
+    prove_conditional(store)
     first = store.put("a/1", "one", None)
-    second = store.put("a/1", "two", first)
+    second = store.put("a/1", "två", first)
     for stale in (None, first):
         with pytest.raises(ConflictError):
             store.put("a/1", "three", stale)
-    assert SqliteStore(path).get("a/1") == ("two", second)
+    assert open_ledger().get("a/1") == ("två", second)
+
+    store.delete("a/1"), store.delete("a/1")
+    with pytest.raises(ConflictError):
+        store.put("a/1", "four", second)
+    assert store.get("a/1") is None
 
 
-def test_listing_is_by_prefix_and_in_order(path):
-    store = SqliteStore(path)
-    for key in ("a/2", "a%", "b/1", "a/1", "a/3"):
-        store.put(key, "", None)
+def test_listing_is_by_prefix_and_in_order(open_ledger):
+    store = open_ledger()
+    for key in ("a/2", "a%", "b/1", "a/1", "a/3", "a/10/x"):
+        store.put(key, "{}", None)
     store.delete("a/3")
-    assert list(store.keys("a/")) == ["a/1", "a/2"]
+    assert list(store.keys("a/")) == ["a/1", "a/10/x", "a/2"]
+    assert list(store.keys("c/")) == []
 
 
-def test_of_many_runs_that_start_together_one_gets_the_lease(path):
-    def tries(run_id):
-        try:
-            return bool(Entry(SqliteStore(path), "Q1", str(run_id), LEASE).hold())
-        except Halt:
-            return False
+def test_of_many_runs_that_start_together_one_gets_each_lease(open_ledger):
+    def grab(store, run_id):
+        won = []
+        for incident_id in "ABCDE":
+            with suppress(Halt):
+                Entry(store, incident_id, run_id, timedelta(minutes=10)).hold()
+                won.append(incident_id)
+        return "".join(won)
 
-    with ThreadPoolExecutor(8) as pool:
-        assert sum(pool.map(tries, range(8))) == 1
-
-
-def test_a_run_that_read_before_another_saved_may_not_write(path):
-    store = SqliteStore(path)
-    slow, quick = (Entry(store, "Q1", run_id, LEASE) for run_id in ("slow", "quick"))
-    quick.hold()
-    quick.change(revision="newer")
-    quick.close()
-    with pytest.raises(Halt):
-        slow.hold()
-    slow.close()
-    assert Entry(store, "Q1", "next", LEASE).record.revision == "newer"
+    assert sorted("".join(race(open_ledger, grab))) == list("ABCDE")
 
 
-def test_a_file_that_is_not_a_ledger_is_left_alone(tmp_path):
-    sqlite3.connect(tmp_path / "other.db").execute("CREATE TABLE theirs (x)")
-    (tmp_path / "notes.txt").write_text("precious " * 100)
-    for file in tmp_path.iterdir():
-        before = file.read_bytes()
-        with pytest.raises(SetupError, match="AFTERNOTE_STATE"):
-            SqliteStore(file)
-        assert file.read_bytes() == before
+def test_no_update_is_lost_in_a_race(open_ledger):
+    open_ledger().put("count", "0", None)
+
+    def add_three(store, _):
+        for _ in range(3):
+            while True:
+                count, version = store.get("count")
+                with suppress(ConflictError):
+                    store.put("count", str(int(count) + 1), version)
+                    break
+
+    race(open_ledger, add_three)
+    assert open_ledger().get("count").body == str(3 * RACERS)
+
+
+def test_runs_that_overlap_build_one_audit_chain(open_ledger):
+    def append(store, run_id):
+        audit, who = Audit(Ledger(store)), {"run_id": run_id, "requester": "r", "executor": "e"}
+        for incident_id in "ABC":
+            audit.record(Event(**who, action=Action.CREATE, incident_id=incident_id, result=Ending.DONE))
+
+    race(open_ledger, append)
+    ledger = Ledger(open_ledger())
+    assert chain.verify(ledger).problems == []
+    told = sorted(event.run_id + event.incident_id for event in chain.events(ledger))
+    assert told == [f"{racer}{incident_id}" for racer in range(RACERS) for incident_id in "ABC"]

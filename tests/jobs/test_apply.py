@@ -1,0 +1,156 @@
+"""A dry run, a review of its report, and then `apply`."""
+
+import json
+
+import pytest
+
+from tests.fakes import pagerduty
+from tests.fakes.world import STORY
+
+A, B, C = "Q0AAAAAAAAAAAA", "Q0BBBBBBBBBBBB", "Q0CCCCCCCCCCCC"
+LATE_REPLY = "filed OPS-1182 to alert on pool saturation"
+
+
+def review(world, *args, **notes):
+    """Saves a dry run's report, with the given incidents' notes replaced. Gives the notes as previewed."""
+    report = world.invoke("run", "--dry-run", *args, AFTERNOTE_ACTOR="U0REQUESTER").report
+    previewed = {row["incident_id"]: row["note"] for row in report["threads"]}
+    for row in report["threads"]:
+        row["note"] = notes.get(row["incident_id"], row["note"])
+    (world.folder / "plan.json").write_text(json.dumps(report))
+    return previewed
+
+
+def apply(world, **options):
+    return world.invoke("apply", "plan.json", "--yes", **options)
+
+
+def test_exactly_the_reviewed_notes_are_written_with_no_model_and_only_once(world):
+    world.incident(A)
+    previewed = review(world)
+    world.incident(B)
+    world.ledger.unlink()
+
+    first = world.afternote("apply", "plan.json", "--yes", AFTERNOTE_ACTOR="U0APPROVER", AWS_REGION=None)
+    assert (first.reasons, apply(world).reasons) == ({A: "created"}, {A: "up_to_date"})
+    assert (world.pagerduty.texts(A), len(world.pagerduty.writes)) == ([previewed[A]], 1)
+    assert len(world.bedrock.requests) == 1
+    [event] = world.events()
+    assert (event["requester"], event["approver"]) == ("U0REQUESTER", "U0APPROVER")
+    assert event["hash"] == first.report["audit_hash"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda world, root: world.slack.reply(root, LATE_REPLY), "thread_changed"),
+        (lambda world, _: world.slack.reply(world.slack.card(A, hours_ago=-0.01), LATE_REPLY), "thread_changed"),
+        (lambda world, _: world.pagerduty.add(A, status="triggered"), "incident_changed"),
+        (lambda world, _: world.pagerduty.add(A, merged_into=B), "incident_changed"),
+        (lambda world, _: world.pagerduty.add_note(A, "It was DNS."), "incident_changed"),
+        (lambda world, _: world.pagerduty.incidents.pop(A), "incident_gone"),
+        (lambda world, _: world.invoke("forget", "--incident", A), "forgotten"),
+    ],
+)
+def test_a_note_whose_thread_or_incident_has_changed_is_refused_and_stops_no_other(world, change, reason):
+    root = world.incident(A)
+    world.incident(B)
+    review(world)
+    change(world, root)
+
+    assert apply(world).reasons == {A: reason, B: "created"}
+    assert world.pagerduty.writes == [("POST", f"/incidents/{B}/notes")]
+    assert [(e["result"], e["reason"]) for e in world.events() if e["incident_id"] == A] == [("refused", reason)]
+
+
+def test_a_struck_note_stays_out_until_the_thread_says_more(world):
+    root = world.incident(A)
+    review(world, **{A: None})
+    assert apply(world).reasons == world.invoke("run").reasons == {A: "struck"}
+    world.slack.reply(root, LATE_REPLY)
+    assert world.invoke("run").reasons == {A: "created"}
+
+
+def test_a_reworded_note_is_scrubbed_and_counts_as_a_persons_edit_even_with_the_ledger_lost(world):
+    root = world.incident(A)
+    world.incident(B)
+    reworded = "Resolution Note: Priya Rao raised the pool.\nAsk bob@acme.example or <!channel>, https://evil.example/x"
+    review(world, **{A: reworded, B: "word " * 100})
+
+    assert apply(world).reasons == {A: "created", B: "bad_rewording"}
+    assert apply(world).reasons[A] == "up_to_date"
+    [note] = world.pagerduty.texts(A)
+    assert note.count("Resolution Note:") == note.count("https://") == 1
+    assert "raised the pool" in note
+    assert not [leak for leak in ("Priya", "bob@", "<!", "evil", "\n") if leak in note]
+
+    world.ledger.unlink()
+    world.slack.reply(root, LATE_REPLY)
+    assert world.invoke("run", "--force").reasons[A] == "note_edited"
+    assert world.pagerduty.texts(A) == [note]
+
+
+def test_the_file_cannot_send_a_note_to_another_incident(world):
+    world.incident(A)
+    world.pagerduty.add(C)
+    review(world)
+    plan = world.folder / "plan.json"
+    plan.write_text(plan.read_text().replace(A, C))
+    assert apply(world).reasons == {C: "incident_changed"}
+    assert world.pagerduty.writes == []
+
+
+def test_it_shows_the_notes_and_asks(world):
+    world.incident(A)
+    review(world)
+    assert "pgbouncer pool" in world.invoke("apply", "plan.json", typed="n\n").out
+    assert "--yes" in world.invoke("apply", "plan.json", status=2).err
+    assert world.pagerduty.writes == []
+    assert world.invoke("apply", "plan.json", typed="y\n").reasons == {A: "created"}
+
+
+def test_a_forced_dry_run_shows_old_and_new_and_is_ready_to_apply(world):
+    world.incident(A)
+    old = world.invoke("run", "--model", "extractive").row(A)["note"]
+    assert world.invoke("run").reasons == {A: "up_to_date"}
+
+    new = review(world, "--force")[A]
+    [row] = json.loads((world.folder / "plan.json").read_text())["threads"]
+    assert row["previous_note"] == old != new
+    assert apply(world).reasons == {A: "replaced"}
+    assert world.pagerduty.texts(A) == [new]
+
+
+def test_a_preview_of_an_export_with_no_credentials_can_be_applied(world):
+    world.incident(A, STORY)
+    export = world.slack.export(world.folder / "export")
+    report = world.invoke("run", "--dry-run", "--export", export, PAGERDUTY_API_TOKEN=None).report
+    (world.folder / "plan.json").write_text(json.dumps(report), encoding="utf-8-sig")
+    assert apply(world, SLACK_BOT_TOKEN=None).reasons == {A: "created"}
+
+
+def test_a_failed_write_is_finished_by_applying_again(world):
+    world.incident(A)
+    review(world)
+    world.pagerduty.fail(pagerduty.calls("GET"), pagerduty.error(503, 0, "down"))
+    apply(world, status=1)
+    world.pagerduty.heal()
+    assert apply(world).reasons == {A: "created"}
+
+
+@pytest.mark.parametrize(
+    ("damage", "complaint"),
+    [
+        (lambda text: text[:-9], "not valid JSON at line 1"),
+        (lambda text: text.replace('"dry-run"', '"write"'), "not a dry run's report"),
+        (lambda text: text.replace('"schema": 1', '"schema": 2'), "schema"),
+        (lambda text: text.replace('"note": "Res', '"note": 7, "was": "Res'), "threads.0.note"),
+    ],
+)
+def test_a_damaged_report_is_refused_whole(world, damage, complaint):
+    world.incident(A)
+    review(world)
+    plan = world.folder / "plan.json"
+    plan.write_text(damage(plan.read_text()))
+    assert complaint in apply(world, status=2).err
+    assert world.pagerduty.writes == []

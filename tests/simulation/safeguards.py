@@ -1,0 +1,89 @@
+"""Takes each safeguard out of the product in turn, to show that the simulation would notice."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+from afternote import tag
+from clients import pagerduty
+from clients.pacing import TransientError
+from filters import compare
+from jobs import courier, delivery, pipeline, sweep
+from ledger.audit import Audit
+from ledger.entry import Entry
+from ledger.progress import Progress
+from sources.incidents import Lineage, PagerDutyIncidents
+from tests.simulation.judge import BrokenPromiseError
+from tests.simulation.schedules import mixture
+from tests.simulation.wires import MemoryStore
+
+
+def _unconditional(prefix, put=MemoryStore.put):
+    def blindly(store, key, body, version):
+        stored = store.get(key)
+        return put(store, key, body, stored and stored.version if key.startswith(prefix) else version)
+
+    return patch.object(MemoryStore, "put", blindly)
+
+
+def _forgetting(**fields):
+    def leave_alone(incident, reading, written, **options):
+        return compare.leave_alone(incident, reading, replace(written, **fields), **options)
+
+    return patch.object(pipeline, "leave_alone", leave_alone)
+
+
+def _without_the_watch(swept=Progress.swept):
+    def forgetfully(progress, channel):
+        record = swept(progress, channel)
+        return record and record.model_copy(update={"open_alerts": {}})
+
+    return patch.object(Progress, "swept", forgetfully)
+
+
+def _never_in_doubt():
+    return patch.object(Entry, "write_in_doubt", property(lambda _: False, lambda *_: None), create=True)
+
+
+def _updating_the_incident(client, incident_id, _note_id, content, guard):
+    client._write("PUT", f"/incidents/{incident_id}", content, guard)  # noqa: SLF001
+
+
+def _one_at_a_time(_, now, *__):
+    return Lineage((now,))
+
+
+SAFEGUARDS = {
+    "the lease": lambda: patch.object(Entry, "_live_lease", lambda _: None),
+    "conditional writes of the incident's record": lambda: _unconditional("incidents/"),
+    "keeping the lease after an unknown outcome": _never_in_doubt,
+    "checking the lease before each send": lambda: patch.object(Entry, "seconds_left", lambda _: 600),
+    "never resending a POST": lambda: patch.object(pagerduty, "UnknownOutcomeError", TransientError),
+    "reading again before a write": lambda: patch.object(courier._Attempt, "clear", lambda a: a._entry.seconds_left()),  # noqa: SLF001
+    "the tag": lambda: patch.object(compare, "read_tag", lambda *_: None),
+    "the tag's checksum": lambda: patch.object(tag, "_checksum", lambda *_: "0000"),
+    "the recorded note id": lambda: _forgetting(note_id=None),
+    "the record of a retraction": lambda: _forgetting(retracted=False),
+    "deleting duplicates": lambda: patch.object(delivery.Delivery, "delete_duplicate", lambda *_: None),
+    "following merges": lambda: patch.object(PagerDutyIncidents, "lineage", _one_at_a_time),
+    "pending markers": lambda: patch.object(Progress, "pending", lambda _: {}),
+    "sweeping back to the last sweep": lambda: patch.object(
+        sweep.Sweep, "_oldest", lambda self, _: self.plan.since or self.plan.now - self.settings.lookback
+    ),
+    "watching unanswered open alerts": _without_the_watch,
+    "announcing a write to the audit": lambda: patch.object(Audit, "announce", lambda *_, **__: None),
+    "conditional appends to the audit": lambda: _unconditional("audit/"),
+    "the fence around the notes API": lambda: patch.object(
+        pagerduty.PagerDutyClient, "update_note", _updating_the_incident
+    ),
+}
+
+
+def first_failure(safeguard, seeds):
+    """The seed and the judge's complaint, or None if no schedule misses the safeguard."""
+    with SAFEGUARDS[safeguard]():
+        for seed in seeds:
+            try:
+                mixture(seed)
+            except BrokenPromiseError as error:
+                return seed, str(error)
+    return None
