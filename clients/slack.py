@@ -9,6 +9,7 @@ from typing import Any
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
+from afternote import limits
 from afternote.errors import AfternoteError, GoneError, ServiceError, SetupError
 from clients.pacing import Pacer, ThrottledError, TransientError
 
@@ -43,6 +44,10 @@ class NotInChannelError(GoneError):
     pass
 
 
+class TooDeepError(ServiceError):
+    """The SDK could not parse the answer at all, so no one message can be set aside."""
+
+
 class SlackClient:
     def __init__(self, token: str, url: str, stop: threading.Event) -> None:
         self._web = WebClient(token=token, base_url=f"{url}/", timeout=30, retry_handlers=[])
@@ -51,15 +56,19 @@ class SlackClient:
     def call(self, method: str, **params: str | int) -> Json:
         return self._pacers[method].call(lambda: self._send(method, params))
 
-    def pages(self, method: str, **params: str | int) -> Iterator[Json]:
+    def pages(self, method: str, key: str, **params: str | int) -> Iterator[Json]:
+        """Each has a list of objects under `key`."""
         seen: set[str] = set()
         while True:
             page = self.call(method, **params)
+            if not isinstance(page.get(key), list) or not all(isinstance(item, dict) for item in page[key]):
+                raise ServiceError(f"Slack: the answer to {method} has no list of {key}.")
             yield page
-            cursor = (page.get("response_metadata") or {}).get("next_cursor")
+            metadata = page.get("response_metadata")
+            cursor = metadata.get("next_cursor") if isinstance(metadata, dict) else None
             if not cursor and not page.get("has_more"):
                 return
-            if not cursor or cursor in seen:
+            if not (isinstance(cursor, str) and cursor and cursor.isascii()) or cursor in seen:
                 raise ServiceError(f"Slack: {method} has more pages but no way to reach them.")
             seen.add(cursor)
             params["cursor"] = cursor
@@ -71,8 +80,15 @@ class SlackClient:
             raise _explain(method, error) from None
         except (OSError, HTTPException) as error:
             raise TransientError(f"Slack: no answer to {method} ({type(error).__name__}).") from None
+        except RecursionError:
+            raise TooDeepError(
+                f"Slack: the answer to {method} is over the limit of {limits.JSON_DEPTH} levels of JSON."
+            ) from None
+        except (ValueError, LookupError, AttributeError):
+            # How the SDK meets bad UTF-8 or an endless number, an unknown charset, and JSON that is no object.
+            reply = None
         if not isinstance(reply, dict):
-            raise TransientError(f"Slack: the answer to {method} is not JSON.")
+            raise TransientError(f"Slack: the answer to {method} is not a JSON object.")
         return reply
 
 

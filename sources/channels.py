@@ -1,10 +1,14 @@
 """Matches the channels that a user asked for with those that exist."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 from afternote.chat import Channel
 from afternote.errors import SetupError
+
+CHANNEL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+"""An id goes into ledger keys and into the note's link."""
 
 
 def choose(wanted: Iterable[str], known: Iterable[Channel], *, where: str, advice: str) -> list[Channel]:

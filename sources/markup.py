@@ -9,6 +9,8 @@ Json = dict[str, Any]
 MENTION = re.compile(r"<@([A-Z0-9]+)>")
 _QUOTING = {"is_msg_unfurl", "from_url", "original_url"}
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def plain(markup: str) -> str:
@@ -25,12 +27,12 @@ def message_text(message: Json) -> str:
     is_layout = any(text_at(block, "type") in {"section", "markdown"} for block in blocks)
     parts = [laid_out if is_layout and len(laid_out) > len(typed) else typed or laid_out]
     parts += [_attachment(item) for item in objects(message.get("attachments")) if _QUOTING.isdisjoint(item)]
-    parts += [f"```{file['preview']}```" for file in objects(message.get("files")) if file.get("preview")]
+    parts += [f"```{preview}```" for file in objects(message.get("files")) if (preview := text_at(file, "preview"))]
     return "\n".join(filter(None, parts)).strip()
 
 
 def strings(value: object) -> Iterator[str]:
-    """Every string in a piece of JSON, however deep."""
+    """Every string in a piece of JSON that is within the limit on depth."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
@@ -39,8 +41,14 @@ def strings(value: object) -> Iterator[str]:
 
 
 def text_at(holder: Json, key: str) -> str:
+    """JSON can spell half of a surrogate pair, as when an emoji is cut short, and UTF-8 cannot."""
     value = holder.get(key)
-    return value if isinstance(value, str) else ""
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else ""
+
+
+def printable(name: str) -> str:
+    """For a name that goes into an error or a warning."""
+    return _UNPRINTABLE.sub("\ufffd", name)
 
 
 def objects(value: object) -> list[Json]:
@@ -71,15 +79,21 @@ def _link(url: str, label: str) -> str:
 
 def _attachment(attachment: Json) -> str:
     parts = [plain(text_at(attachment, key)) for key in ("pretext", "title", "text")]
-    parts += [plain(f"{item.get('title')}: {item.get('value')}") for item in objects(attachment.get("fields"))]
+    parts += map(_field, objects(attachment.get("fields")))
     parts += map(_block, objects(attachment.get("blocks")))
     return "\n".join(filter(None, parts)) or plain(text_at(attachment, "fallback"))
+
+
+def _field(field: Json) -> str:
+    value = field.get("value")
+    shown = str(value) if isinstance(value, int | float) else text_at(field, "value")
+    return plain(": ".join(filter(None, [text_at(field, "title"), shown])))
 
 
 def _block(block: Json) -> str:
     kind, text, children = text_at(block, "type"), block.get("text"), objects(block.get("elements"))
     if kind in {"mrkdwn", "plain_text", "markdown"} and isinstance(text, str):
-        return plain(text)
+        return plain(text_at(block, "text"))
     if kind in {"section", "header"}:
         return "\n".join(map(_block, objects([text]) + objects(block.get("fields"))))
     if kind in {"context", "rich_text", "rich_text_list"}:
@@ -94,12 +108,12 @@ def _block(block: Json) -> str:
 def _inline(element: Json) -> str:
     text = text_at(element, "text")
     forms = {
-        "link": _link(str(element.get("url")), text),
-        "user": f"<@{element.get('user_id')}>",
+        "link": _link(text_at(element, "url"), text),
+        "user": f"<@{text_at(element, 'user_id')}>",
         "channel": "#channel",
         "usergroup": "@here",
         "broadcast": "@here",
-        "emoji": f":{element.get('name')}:",
+        "emoji": f":{text_at(element, 'name')}:",
     }
     text = forms.get(text_at(element, "type"), text)
     return f"`{text}`" if any(style.get("code") for style in objects([element.get("style")])) else text

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from sources.markup import Json
+from sources.fields import object_at
+from sources.markup import Json, text_at
 
 _PAGERDUTY_HANDLE = "pagerduty_slack_bot"
 _NAME_FIELDS = ("name", "real_name", "display_name", "first_name", "last_name")
@@ -21,14 +22,14 @@ class Member:
 
 def read_member(user: Json) -> Member:
     """From a directory entry, or from the `user_profile` on a message."""
-    holders = (user, user.get("profile") or {})
-    names = frozenset(name for holder in holders for key in _NAME_FIELDS if (name := holder.get(key)))
-    return Member(names, is_bot=bool(user.get("is_bot")) or user.get("id") == "USLACKBOT")
+    holders = (user, object_at(user, "profile"))
+    names = frozenset(name for holder in holders for key in _NAME_FIELDS if (name := text_at(holder, key)))
+    return Member(names, is_bot=user.get("is_bot") is True or user.get("id") == "USLACKBOT")
 
 
 class Members:
     def __init__(self, users: Iterable[Json], find_guest: Callable[[str], Json | None]) -> None:
-        self._listed = {user["id"]: read_member(user) for user in users}
+        self._listed = {key: read_member(user) for user in users if (key := text_at(user, "id"))}
         self._guests: dict[str, Member | None] = {}
         self._find_guest = find_guest
 

@@ -1,6 +1,5 @@
 """Reads a workspace from an export."""
 
-import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,14 +7,14 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from afternote.chat import Channel, Root, Thread, ThreadRef, moment
-from afternote.errors import GoneError, SetupError
-from sources.channels import choose
+from afternote.errors import GoneError
+from sources.channels import CHANNEL_ID, choose
 from sources.export_files import ExportFiles
-from sources.markup import Json
+from sources.fields import is_dated, is_root, object_at, reply_count
+from sources.markup import Json, printable, text_at
 from sources.members import Members
-from sources.threads import ThreadReader, is_root
-
-_TS = re.compile(r"\d{1,11}\.\d+")
+from sources.sizes import within_limits
+from sources.threads import ThreadReader
 
 
 class SlackExport:
@@ -25,11 +24,8 @@ class SlackExport:
         self._path = path
         self._files = files = ExportFiles(path)
         self._channels: dict[str, Channel] = {}
-        self._folders: dict[str, list[PurePosixPath]] = defaultdict(list)
-        for listing in files.channel_lists:
-            for channel in files.read(listing, "id", "name"):
-                self._channels[channel["id"]] = Channel(channel["id"], channel["name"])
-                self._folders[channel["id"]].append(listing.parent / channel["name"])
+        self._days: dict[str, list[PurePosixPath]] = defaultdict(list)
+        self._list_channels()
         self._profiles: dict[str, Json] = {}
         users = (user for listing in files.user_lists for user in files.read(listing, "id"))
         self.members = Members(users, self._profiles.get)
@@ -41,7 +37,7 @@ class SlackExport:
         known = list(self._channels.values())
         advice = "Check AFTERNOTE_CHANNELS or --channel."
         chosen = choose(wanted, known, where=f"The export {self._path}", advice=advice) if wanted else known
-        empty = [channel for channel in chosen if not self._days(channel.id)]
+        empty = [channel for channel in chosen if not self._days[channel.id]]
         if empty and (wanted or empty == chosen):
             self.warnings.add(f"The export has no folder of messages for #{empty[0].name}. Is it complete?")
         return chosen
@@ -56,12 +52,25 @@ class SlackExport:
         if ref.ts not in messages:
             raise GoneError("it is not in the export")
         post = _post(ref.ts, messages)
+        messages = within_limits(ref.ts, (messages | {ref.ts: post}).values())
         if post["reply_count"] > len(messages) - 1:
             raise GoneError(f"the export has {len(messages) - 1} of its {post['reply_count']} replies")
         return self._reader.thread(ref.channel, post, messages.values())
 
-    def _days(self, channel_id: str) -> list[PurePosixPath]:
-        return [day for folder in self._folders.get(channel_id, []) for day in self._files.days(folder)]
+    def _list_channels(self) -> None:
+        """A folder goes to one channel only, or a long list of namesakes would have it read without end."""
+        owners: dict[PurePosixPath, str] = {}
+        for listing in self._files.channel_lists:
+            for number, entry in enumerate(self._files.read(listing, "id", "name"), 1):
+                if not CHANNEL_ID.fullmatch(entry["id"]):
+                    raise self._files.broken(listing, f"has an id that is not a channel's in entry {number}")
+                channel = self._channels[entry["id"]] = Channel(entry["id"], printable(entry["name"]))
+                days = self._files.days(listing.parent / entry["name"])
+                if days and days[0] not in owners:
+                    owners[days[0]] = channel.id
+                    self._days[channel.id] += days
+                elif days and (owner := owners[days[0]]) != channel.id:
+                    self.warnings.add(f"The export has several channels named #{channel.name}. It is read as {owner}.")
 
     def _threads(self, channel_id: str) -> dict[str, dict[str, Json]]:
         with self._lock:
@@ -72,14 +81,13 @@ class SlackExport:
     def _load(self, channel_id: str) -> dict[str, dict[str, Json]]:
         """A reply sits in the file of its own day, in an unknown time zone, so only `ts` is trusted."""
         threads: dict[str, dict[str, Json]] = defaultdict(dict)
-        for file in self._days(channel_id):
-            for message in self._files.read(file, "ts"):
-                root_ts = message["ts"] if is_root(message) else message["thread_ts"]
-                if not (_TS.fullmatch(message["ts"]) and isinstance(root_ts, str) and _TS.fullmatch(root_ts)):
-                    raise SetupError(f"The export {self._path}: {file} has a ts that is not a time. Export it again.")
-                threads[root_ts][message["ts"]] = message
-                if message.get("user") and message.get("user_profile"):
-                    self._profiles[message["user"]] = message["user_profile"]
+        for file in self._days[channel_id]:
+            for number, message in enumerate(self._files.read(file, "ts"), 1):
+                if not is_dated(message):
+                    raise self._files.broken(file, f"has a ts that is not a time in entry {number}")
+                threads[message["ts"] if is_root(message) else message["thread_ts"]][message["ts"]] = message
+                if profile := object_at(message, "user_profile"):
+                    self._profiles[text_at(message, "user")] = profile
         return threads
 
 
@@ -87,10 +95,10 @@ def _post(ts: str, messages: dict[str, Json]) -> Json:
     """The root, with its counts brought up to the replies present: a root can be exported before them."""
     post = messages.get(ts, {"ts": ts, "subtype": "tombstone"})
     replies = [reply for reply in messages if reply != ts]
-    if len(replies) > (post.get("reply_count") or 0):
+    if len(replies) > reply_count(post):
         return post | {
             "reply_count": len(replies),
             "latest_reply": max(replies, key=float),
             "reply_users": [],
         }
-    return {**post, "reply_count": post.get("reply_count") or 0}
+    return {**post, "reply_count": reply_count(post)}

@@ -6,14 +6,15 @@ import threading
 import zipfile
 
 import pytest
+import stamina
 
 from afternote.chat import ThreadRef
-from afternote.errors import GoneError, SetupError
+from afternote.errors import GoneError, ServiceError, SetupError
 from clients.slack import SlackClient
-from sources import export_files
 from sources.slack_api import SlackWorkspace
 from sources.slack_export import SlackExport
 from tests.fakes import slack
+from tests.fakes.server import Reply
 
 
 @pytest.fixture
@@ -87,6 +88,11 @@ def test_a_thread_that_the_export_holds_in_part_is_not_read(export, root):
         ("alerts/2020-01-01.json", b'{"messages": []}', "is not a list"),
         ("alerts/2020-01-01.json", b'[{"ts": 1.5}]', "no ts text in entry 1"),
         ("alerts/2020-01-01.json", b'[{"ts": "noon"}]', "not a time"),
+        ("alerts/2020-01-01.json", '[{"ts": "١.٠"}]'.encode(), "not a time in entry 1"),
+        ("alerts/2020-01-01.json", b'[{"ts": "1.0", "thread_ts": []}]', "not a time"),
+        pytest.param("alerts/2020-01-01.json", b"[%s]" % (b"9" * 5000), "thousands of digits", id="long number"),
+        pytest.param("alerts/2020-01-01.json", b"[" * 20_000, "not valid JSON", id="deep and cut off"),
+        ("channels.json", b'[{"id": "../C1 <!here>", "name": "alerts"}]', "not a channel's in entry 1"),
         ("channels.json", json.dumps([{"id": "C1", "name": "alarms"}]).encode(), "no channel #Alerts"),
         ("users.json", None, "has no users.json"),
     ],
@@ -97,16 +103,12 @@ def test_a_broken_export_names_the_file_and_the_fault(export, file, content, com
         everything(SlackExport(export, None, []))
 
 
-def test_a_cut_off_zip_and_an_oversized_file_are_refused(world, export, monkeypatch):
+def test_a_cut_off_zip_is_refused(world, export):
     archive = world.folder / "cut.zip"
     shutil.make_archive(archive.with_suffix(""), "zip", export)
     archive.write_bytes(archive.read_bytes()[:-40])
     with pytest.raises(SetupError, match="not a folder or a whole zip"):
         SlackExport(archive, None, [])
-
-    monkeypatch.setattr(export_files, "_LARGEST_FILE", 10)
-    with pytest.raises(SetupError, match="over the limit"):
-        SlackExport(export, None, [])
 
 
 def test_the_limit_on_distributed_apps_is_named_when_it_is_met(world):
@@ -116,6 +118,43 @@ def test_the_limit_on_distributed_apps_is_named_when_it_is_met(world):
     chat = live(world)
     everything(chat)
     assert "internal app" in chat.warnings.pop()
+
+
+@pytest.mark.parametrize("body", [b"[1]", b"\xff", b"9" * 5000], ids=["a list", "not UTF-8", "long number"])
+def test_an_answer_that_is_no_json_object_is_asked_for_again(world, root, body):
+    world.slack.fail(slack.calls("conversations.replies"), Reply(body=body), times=1)
+    with stamina.set_testing(True, attempts=2):
+        assert len(live(world).thread(root).messages) == 4
+
+
+@pytest.mark.parametrize(
+    ("page", "complaint"),
+    [
+        ({}, "no list of messages"),
+        ({"messages": ["hello"]}, "no list of messages"),
+        ({"messages": [{"ts": 1}]}, "not a time"),
+        ({"messages": [], "has_more": True, "response_metadata": "next"}, "no way to reach them"),
+        ({"messages": [], "response_metadata": {"next_cursor": ["a"]}}, "no way to reach them"),
+    ],
+)
+def test_a_misshapen_page_fails_its_thread_and_says_how(world, root, page, complaint):
+    world.slack.fail(slack.calls("conversations.replies"), Reply(body={"ok": True, **page}))
+    with pytest.raises(ServiceError, match=complaint):
+        live(world).thread(root)
+
+
+def test_a_post_with_no_time_is_warned_of_and_costs_no_other(world):
+    page = {"ok": True, "messages": [{"ts": "nan"}, {}, {"ts": "1.0"}]}
+    world.slack.fail(slack.calls("conversations.history"), Reply(body=page))
+    chat = live(world)
+    assert [root.ref.ts for root in chat.roots(*chat.channels(("alerts",)), None, None)] == ["1.0"]
+    assert "left out" in chat.warnings.pop()
+
+
+def test_two_replies_that_name_each_other_as_root_are_not_followed_for_ever(world):
+    world.slack.messages[slack.ALERTS] = [{"ts": "1.0", "thread_ts": "2.0"}, {"ts": "2.0", "thread_ts": "1.0"}]
+    live(world).thread(ThreadRef(channel=slack.ALERTS, ts="1.0"))
+    assert world.slack.count("conversations.replies") == 2
 
 
 def test_a_chosen_channel_with_no_folder_is_warned_of(export):

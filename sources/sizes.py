@@ -1,0 +1,51 @@
+"""Holds messages and threads to the limits, before any of their text is parsed."""
+
+from collections.abc import Iterable
+
+from afternote import limits
+from afternote.errors import OverLimitError
+from sources.fields import reply_count
+from sources.markup import Json
+
+
+def is_over_limit(message: Json) -> bool:
+    try:
+        _size(message)
+    except OverLimitError:
+        return True
+    return False
+
+
+def within_limits(root_ts: str, messages: Iterable[Json]) -> dict[str, Json]:
+    """A thread's messages by `ts`. Draws no further message, and so no further page, once past a limit."""
+    kept: dict[str, Json] = {}
+    characters = 0
+    for message in messages:
+        # Slack repeats the parent on every page.
+        if message["ts"] in kept:
+            continue
+        kept[message["ts"]] = message
+        replies = reply_count(message) if message["ts"] == root_ts else len(kept) - (root_ts in kept)
+        if replies > limits.THREAD_REPLIES:
+            raise OverLimitError(f"The thread is over the limit of {limits.THREAD_REPLIES:,} replies.")
+        characters += _size(message)
+        if characters > limits.THREAD_CHARACTERS:
+            raise OverLimitError(f"The thread is over the limit of {limits.THREAD_CHARACTERS:,} characters.")
+    return kept
+
+
+def _size(message: Json) -> int:
+    """The characters in all its fields, and one more for each value, or a million empty blocks would be free."""
+    size = 0
+    level: list[Json | list[object]] = [message]
+    for _ in range(limits.JSON_DEPTH):
+        values = [value for holder in level for value in (holder.values() if isinstance(holder, dict) else holder)]
+        size += len(values) + sum(len(value) for value in values if isinstance(value, str))
+        if size > limits.MESSAGE_CHARACTERS:
+            raise OverLimitError(
+                f"Message {message['ts']} is over the limit of {limits.MESSAGE_CHARACTERS:,} characters."
+            )
+        level = [value for value in values if isinstance(value, dict | list)]
+        if not level:
+            return size
+    raise OverLimitError(f"Message {message['ts']} is over the limit of {limits.JSON_DEPTH} levels of JSON.")
