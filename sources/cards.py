@@ -10,10 +10,12 @@ _INCIDENT = r"https?://(?:[\w-]+\.){0,2}pagerduty\.com/incidents/([A-Z0-9]{6,20}
 _ANY_LINK = re.compile(_INCIDENT)
 # Only a link's target counts: its label is the alert's title, which anyone upstream can write.
 _LINK = re.compile(rf"<{_INCIDENT}[^|<>]*(?:\|([^<>]*))?>")
-_SERVICE = re.compile(r"^[*_ ]*Service[*_]*(?::[*_]*|\n)\s*(.+?)(?: \(https?://\S+\))?[*_ ]*$", re.MULTILINE)
+_SERVICE = re.compile(r"^[*_ ]*+Service[*_]*+(?::[*_]*+|\n)\s*+(.+)", re.MULTILINE)
+_LINK_AFTER_LABEL = re.compile(r" \(https?://\S++(?<=\))$")
 _STATUS_MARK = re.compile(r":(?:large_)?(?:green|red|yellow|orange)_circle:|[🟢🔴🟡]")
 _STATUS_WORD = re.compile(
-    r"(?:^|Status\W+)(?::\w+:|[*_ ])*(Resolved|Triggered|Acknowledged|Reopened)\b",
+    # Unbounded, these two runs overlap, and a line of stars takes quadratic time.
+    r"(?:^|Status\W{1,20})(?::\w{1,100}+:|[*_ ]++){0,8}(Resolved|Triggered|Acknowledged|Reopened)\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _ECHO = re.compile(r"Resolution Note\W.*", re.IGNORECASE | re.DOTALL)
@@ -24,9 +26,8 @@ _NAMED = re.compile(rf"(?:\b(?:by|to)|Assigned\W)[*_ ]+({_NAME}(?: (?:(?:van|von
 def read_card(post: Json) -> Card:
     text = message_text(post)
     ids, title = _incident(post)
-    service = _SERVICE.search(text)
     first_line = _STATUS_MARK.sub("", text.partition("\n")[0]).strip("* ")
-    return Card(ids, plain(title) or first_line, service[1] if service else "", status(text))
+    return Card(ids, plain(title) or first_line, _service(text), status(text))
 
 
 def status(text: str) -> bool | None:
@@ -47,12 +48,19 @@ def people_named(text: str) -> list[str]:
     return _NAMED.findall(_ECHO.sub("", text))
 
 
+def _service(text: str) -> str:
+    line = _SERVICE.search(text)
+    return _LINK_AFTER_LABEL.sub("", line[1].rstrip("*_ ")) if line else ""
+
+
 def _incident(post: Json) -> tuple[tuple[str, ...], str]:
     """The headline's link wins. Without one, a button's or any other link will do."""
     attachments = objects(post.get("attachments"))
-    titled = [f"<{item['title_link']}|{item.get('title', '')}>" for item in attachments if item.get("title_link")]
+    # A title is not joined to its link as markup: a bracket in it could end that link and start another.
+    titled = [(_ANY_LINK.match(text_at(item, "title_link")), text_at(item, "title")) for item in attachments]
     headlines = [text_at(post, "text"), *_block_headlines([post, *attachments])]
-    links = _LINK.findall("\n".join([*titled, *(line.lstrip().partition("\n")[0] for line in headlines)]))
+    links = [(link[1], title) for link, title in titled if link]
+    links += _LINK.findall("\n".join(line.lstrip().partition("\n")[0] for line in headlines))
     if links:
         title = _STATUS_MARK.sub("", links[0][1]).strip("* ")
         return tuple(dict.fromkeys(incident_id for incident_id, _ in links)), title

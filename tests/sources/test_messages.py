@@ -1,19 +1,14 @@
 """Every shape in which Slack carries words, and PagerDuty a link."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from afternote.chat import Card, Poster
-from sources.cards import people_named, read_card
+from sources.cards import people_named, read_card, status
 from sources.markup import message_text
 from sources.members import Members
 from sources.threads import ThreadReader
 from tests.fakes.slack import user
-
-ID = "Q1H7KD2M9XW4TB"
-URL = f"https://acme.pagerduty.com/incidents/{ID}"
-OTHER = "https://acme.pagerduty.com/incidents/PT4KHLK"
+from tests.sources.properties import ID, OTHER, URL
 
 
 def section(text):
@@ -51,6 +46,8 @@ def rich(kind, *elements):
         ({"text": "", "attachments": [{"text": "the disk was full"}]}, "the disk was full"),
         ({"text": "like this?", "attachments": [{"is_msg_unfurl": True, "text": "it was DNS"}]}, "like this?"),
         ({"text": None, "blocks": None, "files": None}, ""),
+        ({"text": "cut \ud83d", "files": [{"preview": ["no text"]}]}, "cut \ufffd"),
+        ({"attachments": [{"fields": [{"title": "Pods", "value": 3}, {"value": "down"}, {}]}]}, "Pods: 3\ndown"),
     ],
 )
 def test_a_message_becomes_what_its_author_said(message, text):
@@ -65,6 +62,8 @@ def test_a_message_becomes_what_its_author_said(message, text):
         {"text": f"<{URL}|see {OTHER}>"},
         {"text": URL},
         {"attachments": [{"title_link": URL, "title": "Disk", "text": f"<{OTHER}|related>"}]},
+        {"attachments": [{"title_link": URL, "title": f"<{OTHER}|Disk"}]},
+        {"attachments": [{"title_link": URL, "title": f"Disk><{OTHER}|x"}]},
         {"attachments": [{"fallback": f"Triggered: {URL}"}]},
         {"text": "Disk", "blocks": [section(f"*<{URL}|Disk>*"), section(f"<{OTHER}|related>")]},
         {"attachments": [{"blocks": [section(f"<{URL}|Disk>")]}]},
@@ -110,20 +109,25 @@ def test_pagerduty_is_known_by_id_and_never_by_a_name_that_anyone_can_take(sende
     assert reader.root("C1", {"ts": "1.0", "text": f"<{URL}|Disk>", **sender}).poster is poster
 
 
-KEYS = ["text", "type", "blocks", "attachments", "elements", "fields", "files", "style", "title_link", "preview", "url"]
-LEAVES = st.none() | st.integers() | st.sampled_from(["section", "rich_text", "rich_text_section", "link", URL, ""])
-
-
-@given(
-    st.dictionaries(
-        st.sampled_from(KEYS),
-        st.recursive(
-            LEAVES,
-            lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
-            max_leaves=12,
-        ),
-        max_size=4,
-    )
+@pytest.mark.parametrize(
+    ("text", "service"),
+    [("*Service:* orders-db", "orders-db"), ("*Service*\norders (eu)", "orders (eu)"), ("Service:", "")],
 )
-def test_no_oddly_shaped_post_stops_a_sweep(post):
-    assert read_card(post).incident_ids in {(), (ID,)}
+def test_a_service_is_read_however_it_is_laid_out(text, service):
+    assert read_card({"text": text}).service == service
+
+
+@pytest.mark.parametrize(
+    ("text", "resolved"),
+    [("*Status:* :white_check_mark: *Resolved*", True), ("*Reopened* by Ana", False), ("not resolved", None)],
+)
+def test_a_status_is_read_through_its_markup(text, resolved):
+    assert status(text) is resolved
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"), [("Status", " "), ("Status:", "*"), ("", ":Status:"), ("Service: x", "*"), ("Service:", "\n")]
+)
+def test_a_long_run_of_markup_does_not_hang_a_card(start, unit):
+    """A quadratic pattern would take the better part of an hour over these."""
+    assert read_card({"text": start + unit * (400_000 // len(unit)) + "!"}).resolved is None
