@@ -26,16 +26,21 @@ def without_tag(content: str) -> str:
 
 def split_at_tag(content: str) -> tuple[str, str]:
     """The body, and the tag with the link after it."""
-    match = _TAG.search(content)
+    match = _last_tag(content)
     return (content[: match.start()], content[match.start() :]) if match else (content, "")
 
 
 def read_tag(content: str, incident_id: str) -> Tag | None:
-    match = _TAG.search(content)
+    match = _last_tag(content)
     if match is None:
         return None
     unsigned = content[: match.start("checksum")] + content[match.end("checksum") :]
     return Tag(match["revision"], edited=match["checksum"] != _checksum(incident_id, unsigned))
+
+
+def _last_tag(content: str) -> re.Match[str] | None:
+    """Ours follows the body, so anything like a tag before it is only text."""
+    return max(_TAG.finditer(content), key=re.Match.start, default=None)
 
 
 def _checksum(incident_id: str, text: str) -> str:
