@@ -1,19 +1,21 @@
 """The whole fault simulation. CI runs a slice of it.
 
-.venv/bin/python -m benchmarks.simulation [SEEDS]        every kill, and that many mixtures
+.venv/bin/python -m benchmarks.simulation [SEEDS]        each fault at each step, and that many mixtures
 .venv/bin/python -m benchmarks.simulation --safeguards   the first schedule that fails without each
 """
 
 import sys
 from collections import Counter
+from itertools import product
 
 from tests.simulation.safeguards import SAFEGUARDS, first_failure
-from tests.simulation.schedules import SET_PIECES, kills, mixture
+from tests.simulation.schedules import FAULTS, SET_PIECES, at_each_step, mixture
 
 
 def simulate(seeds):
-    for piece in SET_PIECES:
-        print(f"{piece}: converged in {sum(1 for _ in kills(piece))} schedules, with a kill at each step", flush=True)
+    for piece, fault in product(SET_PIECES, FAULTS):
+        count = sum(1 for _ in at_each_step(piece, fault))
+        print(f"{piece}, with a {fault} at each step: {count} schedules converged", flush=True)
     steps, windows, reasons = 0, Counter(), set()
     for scene in map(mixture, range(seeds)):
         steps += scene.tick
@@ -23,10 +25,17 @@ def simulate(seeds):
     print(f"Excused windows that were hit: {dict(windows)}\nReasons met: {', '.join(sorted(reasons))}")
 
 
+def likeliest_first():
+    yield from map(mixture, range(60))
+    for fault in FAULTS:
+        yield from at_each_step("first_note", fault)
+    yield from map(mixture, range(60, 2000))
+
+
 def remove_safeguards():
     failures = {}
     for safeguard in SAFEGUARDS:
-        failures[safeguard] = first_failure(safeguard, range(2000))
+        failures[safeguard] = first_failure(safeguard, likeliest_first())
         print(f"Without {safeguard}: {failures[safeguard] or 'NOT NOTICED'}", flush=True)
     sys.exit(not all(failures.values()))
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from afternote.chat import Message, Thread
 from afternote.incident import Incident, Note
@@ -44,6 +44,7 @@ class Written:
     gist: str | None = None
     newest_ts: str | None = None
     retracted: bool = False
+    sent: Mapping[str, str] = field(default_factory=dict)
 
 
 def our_note(incident: Incident) -> Note | None:
@@ -85,7 +86,8 @@ def leave_alone(incident: Incident, reading: Reading, written: Written, *, afres
         return None
     # The threads have not simply grown. Only a ledger that knows the note's threads can tell an edited message
     # from a narrower reading, and an export, which may be of any age, must also be newer.
-    is_current = remembered.newest_ts is not None and (reading.live or reading.newest_ts > remembered.newest_ts)
+    newest_ts = remembered.newest_ts or written.sent.get(revision)
+    is_current = newest_ts is not None and (reading.live or reading.newest_ts > newest_ts)
     return None if is_current else Reason.OLDER_READING
 
 

@@ -15,10 +15,12 @@ from jobs.courier import Courier, Write
 from ledger.entry import Entry
 from sinks.notes import NoteWriter
 
+_SENT_KEPT = 8
+
 
 def written(entry: Entry) -> Written:
     record = entry.record
-    return Written(record.note_id, record.revision, record.gist, record.newest_ts, record.retracted)
+    return Written(record.note_id, record.revision, record.gist, record.newest_ts, record.retracted, record.sent)
 
 
 def remember(entry: Entry, note_id: str, reading: Reading) -> None:
@@ -59,6 +61,9 @@ class Delivery:
             send=partial(update, incident.id, old, text) if old else partial(create, incident.id, text),
             remember=record,
         )
+        # Saved with the lease, so that a note whose write went unrecorded is still known to be ours to update.
+        sent = [*entry.record.sent.items(), (reading.revision, reading.newest_ts)]
+        entry.change(sent=dict(sent[-_SENT_KEPT:]))
         self.courier.carry(write, entry)
         return Reason.REPLACED if old else Reason.CREATED
 

@@ -57,6 +57,8 @@ class IncidentRecord(Record):
     revision: str | None = None
     gist: str | None = None
     newest_ts: str | None = None
+    sent: dict[str, str] = Field(default_factory=dict)
+    """The last few revisions that a run set out to write, each with the ts of its newest message."""
     written_at: datetime | None = None
     retracted: bool = False
     struck_gist: str | None = None

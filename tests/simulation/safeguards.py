@@ -13,7 +13,6 @@ from ledger.entry import Entry
 from ledger.progress import Progress
 from sources.incidents import Lineage, PagerDutyIncidents
 from tests.simulation.judge import BrokenPromiseError
-from tests.simulation.schedules import mixture
 from tests.simulation.wires import MemoryStore
 
 
@@ -63,6 +62,7 @@ SAFEGUARDS = {
     "the tag's checksum": lambda: patch.object(tag, "_checksum", lambda *_: "0000"),
     "the recorded note id": lambda: _forgetting(note_id=None),
     "the record of a retraction": lambda: _forgetting(retracted=False),
+    "the record of revisions sent": lambda: _forgetting(sent={}),
     "deleting duplicates": lambda: patch.object(delivery.Delivery, "delete_duplicate", lambda *_: None),
     "following merges": lambda: patch.object(PagerDutyIncidents, "lineage", _one_at_a_time),
     "pending markers": lambda: patch.object(Progress, "pending", lambda _: {}),
@@ -78,12 +78,13 @@ SAFEGUARDS = {
 }
 
 
-def first_failure(safeguard, seeds):
-    """The seed and the judge's complaint, or None if no schedule misses the safeguard."""
+def first_failure(safeguard, schedules):
+    """How many of the schedules it took and the judge's complaint, or None if none misses the safeguard."""
+    passed = 0
     with SAFEGUARDS[safeguard]():
-        for seed in seeds:
-            try:
-                mixture(seed)
-            except BrokenPromiseError as error:
-                return seed, str(error)
+        try:
+            for _ in schedules:
+                passed += 1
+        except BrokenPromiseError as error:
+            return passed + 1, str(error)
     return None

@@ -18,7 +18,7 @@ from jobs.retract import Retract
 from jobs.session import Session
 from sources.reviewed import read_review
 from tests.fakes import bedrock, pagerduty, slack
-from tests.simulation.judge import Judge, expect
+from tests.simulation.judge import BrokenPromiseError, Judge, expect
 from tests.simulation.people import People
 from tests.simulation.stage import Fate, Process
 from tests.simulation.wires import MemoryStore, wired
@@ -77,7 +77,12 @@ class Scene:
     def serve(self, service, request, *, is_late):
         fake = getattr(self, service)
         fake.requests.append(request)
-        return self.judge.hear(service, request, lambda: fake.answer(request), is_late=is_late)
+        try:
+            return self.judge.hear(service, request, lambda: fake.answer(request), is_late=is_late)
+        except BrokenPromiseError as complaint:
+            # The product would report it as one incident's failure, and go on.
+            self.broken.append(str(complaint))
+            raise
 
     def start(self, command, *arguments):
         self._started += 1
@@ -101,7 +106,7 @@ class Scene:
         process.move(fate)
         if process.crash:
             raise process.crash
-        expect(not self.broken, self.broken)
+        expect(not self.broken, self.broken[:1] and self.broken[0])
         if process.step is None:
             self.live.remove(process)
 

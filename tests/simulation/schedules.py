@@ -1,4 +1,4 @@
-"""The schedules: a kill at each step of some set pieces, and seeded mixtures of every fault."""
+"""The schedules: a fault at each step of some set pieces, and seeded mixtures of every fault."""
 
 import time
 
@@ -47,21 +47,35 @@ def _retraction(scene):
 SET_PIECES = {piece.__name__[1:]: piece for piece in (_first_note, _late_reply, _duplicate, _review, _retraction)}
 
 
-def kills(piece):
-    """One schedule for each step. The next run starts at once, while the dead one's lease holds."""
-    survived, steps = False, 0
-    while not survived:
-        with open_scene(steps) as scene:
+def _stall(scene, process):
+    time.sleep(LEASE + 1)
+    scene.play("run")
+    scene.move(process, Fate.PASS)
+
+
+FAULTS = {
+    "kill": lambda scene, process: scene.move(process, Fate.KILL),
+    "hang-up": lambda scene, process: scene.move(process, Fate.HANG_UP),
+    "stall": _stall,
+}
+
+
+def at_each_step(piece, fault):
+    """One schedule for each step. The next run starts at once, while new notes are still missing from the listing."""
+    was_struck, target = True, 0
+    while was_struck:
+        with open_scene(target) as scene:
             scene.pagerduty.listing_delay = 60
             command = SET_PIECES[piece](scene)
             time.sleep(61)
-            process = scene.start(*command)
-            for step in range(steps + 1):
-                if not (survived := process.step is None):
-                    scene.move(process, Fate.KILL if step == steps else Fate.PASS)
+            process, step = scene.start(*command), 0
+            while process.step:
+                FAULTS[fault](scene, process) if step == target else scene.move(process, Fate.PASS)
+                step += 1
+            scene.people.edit_message(min(scene.pagerduty.incidents))
             scene.play("run")
             scene.converge()
-        steps += 1
+        was_struck, target = step > target, target + 1
         yield scene
 
 
