@@ -66,7 +66,7 @@ def rows(path):
 
 def members():
     """Real given names. Half the surnames are the 10,000 commonest words, and every technical name is one too."""
-    rng = random.Random(1)  # noqa: S311
+    rng = random.Random(1)
     given = sorted(
         {triplet.name1 for triplet in nicknames.name_triplets()} | data.words("filters", "names", "wordlike")
     )

@@ -109,7 +109,10 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # or boto3 waits a second for "100 Continue" before each upload
+
     def serve(self):
+        self.close_connection = True
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body)
@@ -121,6 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(reply.status)
             for name, value in headers.items():
                 self.send_header(name, value)
+            self.send_header("Connection", "close")
             self.end_headers()
             self.wfile.write(payload)
 

@@ -66,8 +66,10 @@ def test_pagerdutys_refusal_is_an_event(world):
         (f"DELETE FROM records WHERE key = '{FIRST}'", f"{FIRST} is missing"),
         (f"DELETE FROM records WHERE key = '{SECOND}'", "Event 3 does not follow from event 1"),
         (
-            f"UPDATE records SET key = 'x' WHERE key = '{FIRST}'; UPDATE records SET key = '{FIRST}' "
-            f"WHERE key = '{SECOND}'; UPDATE records SET key = '{SECOND}' WHERE key = 'x'",
+            (
+                f"UPDATE records SET key = 'x' WHERE key = '{FIRST}'; UPDATE records SET key = '{FIRST}' "
+                f"WHERE key = '{SECOND}'; UPDATE records SET key = '{SECOND}' WHERE key = 'x'"
+            ),
             "removed, reordered or rewritten",
         ),
     ],

@@ -66,7 +66,7 @@ def test_the_caps_hold_with_work_in_flight_and_what_they_defer_is_done_next_time
 def test_a_forced_run_that_reaches_its_cap_is_finished_by_the_next_plain_one(world):
     many(world, 3)
     world.invoke("run", "--model", "extractive")
-    assert sorted(world.invoke("run", "--force", AFTERNOTE_MAX_NOTES="2").reasons.values())[0] == "note_cap"
+    assert min(world.invoke("run", "--force", AFTERNOTE_MAX_NOTES="2").reasons.values()) == "note_cap"
     assert sorted(world.invoke("run").reasons.values()) == ["replaced", "up_to_date", "up_to_date"]
 
 

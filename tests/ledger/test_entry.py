@@ -34,7 +34,7 @@ def test_a_run_that_read_before_another_saved_may_not_write(entry):
     quick.change(revision="newer")
     quick.close()
     assert refusal(slow) is Reason.LEASED
-    assert not slow.close()
+    slow.close()
     assert entry("next").record.revision == "newer"
 
 

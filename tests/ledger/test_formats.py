@@ -7,15 +7,21 @@ from pathlib import Path
 import pytest
 
 from afternote.errors import SetupError
-from ledger import records
+from ledger import chain, records
 from ledger.ledger import Ledger
 from ledger.sqlite import SqliteStore
 
 KINDS = {
+    "ages": records.Record,
+    "audit": records.BatchRecord,
     "done": records.DoneRecord,
     "findings": records.FindingsRecord,
+    "forgotten": records.Record,
+    "format": records.Record,
     "incidents": records.IncidentRecord,
+    "intents": records.IntentRecord,
     "pending": records.PendingRecord,
+    "runs": records.RunRecord,
     "spend": records.SpendRecord,
     "swept": records.SweptRecord,
 }
@@ -38,6 +44,7 @@ def test_a_released_ledger_opens_whole(tmp_path, version):
     for key in keys:
         record = ledger.get(KINDS[key.partition("/")[0]], key)
         assert holds(record.model_dump(mode="json"), json.loads(ledger.store.get(key).body)), key
+    assert chain.verify(ledger).problems == []
 
 
 @pytest.mark.parametrize(("body", "complaint"), [('{"format": 99}', "Upgrade afternote"), ("{", "is damaged")])

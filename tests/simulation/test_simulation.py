@@ -1,0 +1,24 @@
+"""A slice of `benchmarks.simulation`. The judge raises on any broken promise."""
+
+import pytest
+
+from tests.simulation.safeguards import first_failure
+from tests.simulation.schedules import at_each_step, mixture
+
+ONCE_FAILED = [541]  # a write that went unrecorded, then an edited message: the note stayed stale
+
+
+@pytest.mark.parametrize("seed", [*range(24), *ONCE_FAILED])
+def test_runs_converge_after_a_mixture_of_faults(seed):
+    scene = mixture(seed)
+    assert scene.judge.ours or not any(scene.pagerduty.notes.values())
+
+
+def test_runs_converge_after_a_kill_at_any_step_of_the_first_note():
+    notes = [sum(map(len, scene.pagerduty.notes.values())) for scene in at_each_step("first_note", "kill")]
+    assert len(notes) > 20
+    assert set(notes) == {1}
+
+
+def test_a_seed_always_gives_the_same_schedule():
+    assert mixture(3).log == mixture(3).log
