@@ -1,4 +1,4 @@
-# Change the four lines marked CHANGE, and create the Secret as docs/deploy.md shows.
+# Change the five lines marked CHANGE, and create the Secret as docs/deploy.md shows.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -6,16 +6,6 @@ metadata:
   annotations:
     eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/afternote # CHANGE: a role with iam-policy.json
 automountServiceAccountToken: false
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: afternote-ledger
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests:
-      storage: 1Gi
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -54,7 +44,7 @@ spec:
           serviceAccountName: afternote
           restartPolicy: Never
           enableServiceLinks: false
-          terminationGracePeriodSeconds: 90 # for the incidents in hand to finish
+          terminationGracePeriodSeconds: 30 # afternote is gone 24 s after SIGTERM
           securityContext:
             runAsNonRoot: true
             runAsUser: 10001
@@ -72,7 +62,9 @@ spec:
                 - name: AWS_REGION
                   value: us-east-1 # CHANGE
                 - name: AFTERNOTE_STATE
-                  value: /var/lib/afternote/ledger.sqlite
+                  value: s3://example-bucket/afternote # CHANGE
+                - name: AFTERNOTE_ACTOR # the requester in the audit
+                  value: serviceaccount/afternote
               envFrom:
                 - secretRef:
                     name: afternote
@@ -88,14 +80,9 @@ spec:
                 capabilities:
                   drop: [ALL]
               volumeMounts:
-                - name: ledger
-                  mountPath: /var/lib/afternote
                 - name: tmp
                   mountPath: /tmp
           volumes:
-            - name: ledger
-              persistentVolumeClaim:
-                claimName: afternote-ledger
             - name: tmp
               emptyDir:
                 sizeLimit: 64Mi

@@ -31,7 +31,7 @@ def test_bad_threads_are_reported_and_stop_no_other(world):
         world.incident(incident_id, title=f"alert {incident_id}")
         world.bedrock.fail(bedrock.about(incident_id), answer)
 
-    run = world.afternote("run", status=1)
+    run = world.invoke("run", status=1)
     assert [key for key, reason in run.reasons.items() if reason != "error"] == [A]
     assert [key for key, notes in world.pagerduty.notes.items() if notes] == [A]
     assert "max_tokens" in run.row("Q0CUTOFF000000")["reason"]
@@ -39,7 +39,7 @@ def test_bad_threads_are_reported_and_stop_no_other(world):
     assert "Priya" not in run.err + str(run.report)
 
     world.slack.heal(), world.pagerduty.heal(), world.bedrock.heal(), world.pagerduty.add("Q0LOOP00000000")
-    assert list(world.afternote("run", "--lookback", "1s").reasons.values()) == ["created"] * 8
+    assert list(world.invoke("run", "--lookback", "1s").reasons.values()) == ["created"] * 8
 
 
 def test_passing_faults_and_rate_limits_are_retried(world):
@@ -52,7 +52,7 @@ def test_passing_faults_and_rate_limits_are_retried(world):
     world.bedrock.fail(bool, bedrock.error(429, "ThrottlingException"), times=1)
     world.bedrock.fail(bool, bedrock.error(408, "ModelTimeoutException"), times=1)
 
-    run = world.afternote("run")
+    run = world.invoke("run")
     assert run.reasons == {A: "created"}
     assert len(world.pagerduty.texts(A)) == 1
     assert (run.out, [line["event"] for line in run.logs].count("retry")) == ("", 7)
@@ -63,7 +63,7 @@ def test_a_channel_that_cannot_be_read_stops_no_other(world):
     world.slack.fail(
         slack.calls("conversations.history", channel=slack.ALERTS), slack.refusal("team_access_not_granted")
     )
-    run = world.afternote("run", status=1)
+    run = world.invoke("run", status=1)
     assert run.reasons == {A: "created"}
     assert run.errors == ["#alerts could not be read. Slack: conversations.history answered team_access_not_granted."]
 
@@ -74,24 +74,24 @@ def test_a_post_with_an_unknown_outcome_is_sent_again_only_after_the_lease(world
     world.pagerduty.fail(pagerduty.calls("POST", A), HANG_UP, takes_effect=True)
     world.pagerduty.fail(pagerduty.calls("POST", B), Reply(500), times=1)
 
-    assert world.afternote("run", status=1).reasons == {A: "created", B: "error"}
-    assert world.afternote("run").reasons == {A: "up_to_date", B: "leased"}
+    assert world.invoke("run", status=1).reasons == {A: "created", B: "error"}
+    assert world.invoke("run").reasons == {A: "up_to_date", B: "leased"}
     assert len(world.pagerduty.writes) == 2
 
     with sqlite3.connect(world.ledger) as ledger:
         expire = "UPDATE records SET body = json_replace(body, '$.lease.until', '2020-01-01T00:00:00Z')"
         ledger.execute(expire)
-    assert world.afternote("run").reasons == {A: "up_to_date", B: "created"}
+    assert world.invoke("run").reasons == {A: "up_to_date", B: "created"}
     assert [len(world.pagerduty.texts(incident_id)) for incident_id in (A, B)] == [1, 1]
 
 
 def test_a_refused_update_never_becomes_a_second_note(world):
     root = world.incident(A)
-    world.afternote("run")
+    world.invoke("run")
     world.slack.reply(root, "filed OPS-1182 to alert on pool saturation")
     world.pagerduty.fail(pagerduty.calls("PUT"), pagerduty.error(403, 2010, "Access Denied"))
 
-    assert world.afternote("run").reasons == {A: "update_refused"}
+    assert world.invoke("run").reasons == {A: "update_refused"}
     assert len(world.pagerduty.texts(A)) == 1
 
 
@@ -100,7 +100,7 @@ def test_a_second_run_leaves_an_incident_to_the_one_that_has_it(world):
     second = []
     world.bedrock.fail(bool, then=lambda: second.append(world.afternote("run").reasons), times=1)
 
-    assert world.afternote("run").reasons == {A: "created"}
+    assert world.invoke("run").reasons == {A: "created"}
     assert second == [{A: "leased"}]
     assert (len(world.bedrock.requests), len(world.pagerduty.writes)) == (1, 1)
 
@@ -122,7 +122,7 @@ def test_after_sigterm_a_backfill_resumes_without_reading_or_paying_again(world)
     assert '"event": "summary"' in process.communicate(timeout=60)[1]
     assert process.returncode == 128 + signal.SIGTERM
 
-    assert list(world.afternote(*arguments).reasons.values())[::3] == ["backfilled", "created"]
+    assert list(world.invoke(*arguments).reasons.values())[::3] == ["backfilled", "created"]
     assert [len(world.pagerduty.texts(incident_id)) for incident_id in ids] == [1] * 4
     assert len(world.bedrock.requests) == 4
     assert sum(map(slack.calls("conversations.replies", ts=roots[0]), world.slack.requests)) == 1
@@ -134,5 +134,5 @@ def test_incidents_are_worked_on_side_by_side(world):
     together = threading.Barrier(5)
     world.bedrock.fail(bool, then=lambda: together.wait(30))
 
-    assert list(world.afternote("run").reasons.values()) == ["created"] * 5
+    assert list(world.invoke("run").reasons.values()) == ["created"] * 5
     assert not together.broken

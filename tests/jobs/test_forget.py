@@ -8,10 +8,10 @@ def test_the_text_leaves_the_file_is_never_read_again_and_its_copies_are_listed(
     world.use_langfuse()
     world.incident(A, SECRET, title="merger dashboard is down")
     world.incident(B)
-    world.afternote("run", "--report", "kept.html")
+    world.invoke("run", "--report", "kept.html")
     assert b"acquisition" in world.ledger.read_bytes()
 
-    told = world.afternote("forget", "--incident", A, AFTERNOTE_PAUSED="true").err
+    told = world.invoke("forget", "--incident", A, AFTERNOTE_PAUSED="true").err
     assert not [word for word in (b"acquisition", b"merger") if word in world.ledger.read_bytes()]
     assert b"pgbouncer" in world.ledger.read_bytes()
     assert f"Langfuse trace {world.langfuse.named('findings')[0].trace.hex()}" in told
@@ -38,7 +38,7 @@ def test_incidents_that_were_merged_are_forgotten_together(world):
 def test_an_incident_forgotten_while_the_model_reads_it_is_neither_kept_nor_written(world):
     world.incident(A, SECRET)
     world.bedrock.fail(bool, then=lambda: world.start("forget", "--incident", A).communicate())
-    run = world.afternote("run")
+    run = world.invoke("run")
     assert run.reasons == {A: "forgotten"}
     assert b"acquisition" not in world.ledger.read_bytes() + str(run.report).encode()
     assert world.pagerduty.writes == []

@@ -17,7 +17,7 @@ def test_threads_past_a_limit_are_held_and_the_others_get_their_notes(world, fro
     world.slack.find(world.incident(LONG_THREAD))[1]["reply_count"] = limits.THREAD_REPLIES + 1
     long_card = world.incident("Q0DDDDDDDDDDDD", title="x" * limits.MESSAGE_CHARACTERS)
 
-    run = world.afternote("run", *(["--export", world.slack.export(world.folder / "export")] if from_export else []))
+    run = world.invoke("run", *(["--export", world.slack.export(world.folder / "export")] if from_export else []))
     assert [run.reasons[key] for key in (LONG_REPLY, LONG_THREAD, long_card)] == ["over_limit"] * 3
     assert "500,000 characters" in run.row(LONG_REPLY)["reason"]
     assert "20,000 replies" in run.row(LONG_THREAD)["reason"]
@@ -27,5 +27,5 @@ def test_threads_past_a_limit_are_held_and_the_others_get_their_notes(world, fro
 def test_a_zip_bomb_is_refused_with_the_limit_and_the_way_round_it(world):
     bomb = world.folder / "export.zip"
     bomb.write_bytes(zipped(plain_export() | {"alerts/2026-01-03.json": b" " * (limits.BYTES_AT_ANY_RATIO + 1)}))
-    [message] = world.afternote("run", "--export", bomb, status=2).errors
+    [message] = world.invoke("run", "--export", bomb, status=2).errors
     assert "alerts/2026-01-03.json is over the limit of 300 to 1 for compression. If you trust the zip" in message

@@ -11,7 +11,7 @@ ONCE_FAILED = [541]  # a write that went unrecorded, then an edited message: the
 @pytest.mark.parametrize("seed", [*range(24), *ONCE_FAILED])
 def test_runs_converge_after_a_mixture_of_faults(seed):
     scene = mixture(seed)
-    assert scene.judge.ours or not any(scene.pagerduty.notes.values())
+    assert (scene.live, scene.broken) == ([], [])
 
 
 def test_runs_converge_after_a_kill_at_any_step_of_the_first_note():
@@ -21,4 +21,5 @@ def test_runs_converge_after_a_kill_at_any_step_of_the_first_note():
 
 
 def test_a_seed_always_gives_the_same_schedule():
-    assert mixture(3).log == mixture(3).log
+    first, second = ([line for line in mixture(3).log if "Step(" in line] for _ in range(2))
+    assert first == second

@@ -75,3 +75,15 @@ def test_thread_text_stays_text_in_markdown_and_on_the_terminal(run):
     assert "| skipped | No person replied | Q0QUIET0000000 nobody answered |" in markdown
     assert "[bold red]|" in run[0].out
     assert "\x1b" not in run[0].out + markdown
+
+
+@pytest.mark.parametrize(("width", "is_beside"), [(1200, True), (320, False)])
+def test_a_forced_dry_run_shows_the_old_note_and_the_new_side_by_side(browser, world, width, is_beside):
+    world.incident(A)
+    world.invoke("run")
+    world.bedrock.fail(bedrock.about("checkout"), bedrock.says(bedrock.findings(("fix", [5], STORY[3]))))
+    forced = world.invoke("run", "--force", "--dry-run", "--report", "report.html")
+    page = visit(browser, (forced, world.folder), viewport={"width": width, "height": 800})
+    old, new = page.locator(f"#{A} .note").all()
+    assert [old.inner_text(), new.inner_text()] == [*world.pagerduty.texts(A), forced.row(A)["note"]]
+    assert (old.bounding_box()["y"] == new.bounding_box()["y"]) is is_beside
