@@ -29,6 +29,7 @@ def likeliest_first():
     yield from map(mixture, range(60))
     for fault in FAULTS:
         yield from at_each_step("first_note", fault)
+    yield from at_each_step("late_reply", "kill")
     yield from map(mixture, range(60, 2000))
 
 

@@ -160,4 +160,5 @@ def open_scene(seed):
                 raise
             finally:
                 for process in scene.live:
+                    scene.moving = process
                     process.move(Fate.KILL)
