@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-
-import nicknames
 
 from afternote import data
 from filters.english import fold, is_common, is_dictionary_word
+from filters.lexicon import SHORTEST, given_names, is_rare_name
 from filters.names import PLAIN, WORDLIKE, starts_sentence, surroundings
 
 _INTRODUCES = data.pattern("filters", "strangers", "introduces")
@@ -23,7 +21,6 @@ _JOINT = re.compile(r"[ -]| (?:[A-Z]\.?|van|von|de|da|del|der|la|bin|al|van der|
 _CONTRACTION = re.compile(r"(?:nt|ll|ve)$")
 _SURNAME = re.compile(r"(?:Mc|Mac|De|Le|Di|[OD]['’])[A-Z][a-z]+")
 _PRONOUN_REACH = 80
-_SHORTEST = 3
 
 Word = re.Match[str]
 
@@ -31,19 +28,20 @@ Word = re.Match[str]
 def strangers(words: Sequence[Word], *, in_english: bool) -> Iterator[tuple[int, int]]:
     """A name runs on over the capitalised words after it. In another language, an unknown word is no sign of one."""
     for place, word in enumerate(words):
-        if not word[0][0].isupper() and fold(word[0]) not in _given_names():
+        is_listed = in_english and is_rare_name(word[0]) and not _in_identifier(word)
+        if not (word[0][0].isupper() or is_listed or fold(word[0]) in given_names()):
             if in_english and _is_greeted(word):
                 yield word.span()
             continue
         rest = list(_rest_of_name(word, words[place + 1 : place + 5]))
-        if _is_given_name(word, rest) or (in_english and _is_unknown_name(word, rest)):
+        if is_listed or _is_given_name(word, rest) or (in_english and _is_unknown_name(word, rest)):
             yield word.start(), (rest[-1] if rest else _lower_case_surname(word, words[place + 1 : place + 2])).end()
 
 
 def _is_greeted(word: Word) -> bool:
-    """As in "thanks sveta", where the word can be nothing else."""
+    """As in "thanks sveta" or "my name is sveta", where the word can be nothing else."""
     name = fold(word[0])
-    if len(name) < _SHORTEST or is_common(name) or name in PLAIN or is_dictionary_word(name):
+    if len(name) < SHORTEST or is_common(name) or name in PLAIN or is_dictionary_word(name):
         return False
     return _GREETS.search(surroundings(word)[0]) is not None and not _in_identifier(word)
 
@@ -57,7 +55,7 @@ def _rest_of_name(last: Word, following: Sequence[Word]) -> Iterator[Word]:
 def _lower_case_surname(word: Word, following: Sequence[Word]) -> Word:
     """The next word if it can be nothing else, as in "amy pemberton", or else the word itself."""
     for other in following:
-        is_rare = other[0].isalpha() and len(other[0]) > _SHORTEST + 1 and not is_dictionary_word(fold(other[0]))
+        is_rare = other[0].isalpha() and len(other[0]) > SHORTEST + 1 and not is_dictionary_word(fold(other[0]))
         is_next = word.string[word.end() : other.start()] == " " and not _in_identifier(other)
         if is_next and is_rare and fold(other[0]) not in PLAIN and not _CONTRACTION.search(other[0]):
             return other
@@ -79,9 +77,9 @@ def _is_given_name(word: Word, rest: Sequence[Word]) -> bool:
     name = fold(word[0])
     if name in _PLACES and surroundings(word)[0].lower().endswith(("san ", "sao ", "são ")):
         return False
-    if name in _given_names():
+    if name in given_names():
         # In capitals or inside an identifier, a short one is an abbreviation: SAM, ted_v2.
-        return len(name) > _SHORTEST + 1 or not (word[0].isupper() or _in_identifier(word))
+        return len(name) > SHORTEST + 1 or not (word[0].isupper() or _in_identifier(word))
     if name not in WORDLIKE or not word[0].istitle():
         return False
     if rest:
@@ -107,10 +105,3 @@ def _is_unknown_name(word: Word, rest: Sequence[Word]) -> bool:
         return bool(is_cued) or not (is_dictionary_word(surname) or surname in _PLACES)
     nearby = word.string[max(0, word.start() - _PRONOUN_REACH) : word.end() + _PRONOUN_REACH]
     return bool(_PRONOUN.search(nearby)) and not (is_common(name) and starts_sentence(before))
-
-
-@cache
-def _given_names() -> frozenset[str]:
-    english = {name for triplet in nicknames.name_triplets() for name in (triplet.name1, triplet.name2)}
-    names = (english | data.words("filters", "strangers", "given")) - data.words("filters", "strangers", "not_given")
-    return frozenset(name for name in names - WORDLIKE - PLAIN if len(name) >= _SHORTEST)

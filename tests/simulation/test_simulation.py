@@ -23,3 +23,16 @@ def test_runs_converge_after_a_kill_at_any_step_of_the_first_note():
 def test_a_seed_always_gives_the_same_schedule():
     first, second = ([line for line in mixture(3).log if "Step(" in line] for _ in range(2))
     assert first == second
+
+
+@pytest.mark.parametrize(
+    ("safeguard", "complaint"),
+    [
+        ("the tag's checksum", "an edit was overwritten"),
+        ("the recorded note id", "a deleted note came back"),
+        ("the fence around the notes API", "outside the notes API"),
+    ],
+)
+def test_the_simulation_fails_without_a_safeguard(safeguard, complaint):
+    _, heard = first_failure(safeguard, map(mixture, range(60)))
+    assert complaint in heard
