@@ -27,6 +27,7 @@ def simulate(seeds):
 
 def likeliest_first():
     yield from map(mixture, range(60))
+    yield from at_each_step("retraction_of_an_unrecorded_note", "kill")
     for fault in FAULTS:
         yield from at_each_step("first_note", fault)
     yield from at_each_step("late_reply", "kill")

@@ -44,7 +44,15 @@ def _retraction(scene):
     return "retract", incident_id
 
 
-SET_PIECES = {piece.__name__[1:]: piece for piece in (_first_note, _late_reply, _duplicate, _review, _retraction)}
+def _retraction_of_an_unrecorded_note(scene):
+    incident_id = scene.people.page()
+    scene.move(scene.play("run", until=lambda _: scene.pagerduty.notes[incident_id]), Fate.KILL)
+    time.sleep(LEASE + 1)
+    return "retract", incident_id
+
+
+_PIECES = _first_note, _late_reply, _duplicate, _review, _retraction, _retraction_of_an_unrecorded_note
+SET_PIECES = {piece.__name__[1:]: piece for piece in _PIECES}
 
 
 def _stall(scene, process):
