@@ -56,6 +56,7 @@ SET_PIECES = {piece.__name__[1:]: piece for piece in _PIECES}
 
 
 def _stall(scene, process):
+    scene.people.page()
     time.sleep(LEASE + 1)
     scene.play("run")
     scene.move(process, Fate.PASS)
