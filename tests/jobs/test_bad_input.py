@@ -60,3 +60,9 @@ def test_oauth_problems_name_their_variable(world):
     world.pagerduty.app_scopes = {"incidents.read"}
     assert "did not grant incidents.write" in world.afternote("run", status=2).errors[0]
     assert world.bedrock.requests == []
+
+
+def test_a_terminal_that_knows_only_ascii_still_gets_the_report(world):
+    world.incident("Q0AAAAAAAAAAAA", title="café → down")
+    run = world.afternote("run", "--dry-run", PYTHONIOENCODING="ascii", AFTERNOTE_LOG_FORMAT="text")
+    assert "caf? ? down" in run.out
