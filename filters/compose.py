@@ -3,19 +3,30 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from afternote.findings import ROLE_NAMES, CheckedClaim, Draft, Role, Summary
+from afternote.findings import DEEDS, ROLE_NAMES, CheckedClaim, Draft, Role, Summary
 from afternote.outcome import Reason
 from afternote.tag import PREFIX, sign
 from afternote.transcript import Scrubbed
 from filters.english import is_common
+from filters.speech import sentences
 
 WORD_LIMIT = 100
 
 _UNLABELLED = {Role.SYMPTOM, Role.STATE}
-_IMPORTANCE = (
-    *(Role.CAUSE, Role.FIX, Role.SUSPECTED, Role.SYMPTOM, Role.FAILED),
-    *(Role.STATE, Role.RULED_OUT, Role.DID, Role.TODO),
+_IN_ORDER_OF_TIME = {Role.SUSPECTED, *DEEDS}
+_FIRST_TURNS = (Role.CAUSE, Role.FIX, Role.SYMPTOM, Role.CAUSE, Role.FIX, Role.FAILED, Role.STATE)
+_LATER_TURNS = (
+    Role.SUSPECTED,
+    Role.DID,
+    Role.RULED_OUT,
+    Role.TODO,
+    Role.CAUSE,
+    Role.FIX,
+    Role.SYMPTOM,
+    Role.FAILED,
+    Role.STATE,
 )
 _WORTH_A_NOTE = set(Role) - {Role.SYMPTOM, Role.STATE, Role.TODO}
 _ESSENTIAL = {Role.CAUSE: Role.SUSPECTED, Role.FIX: Role.DID}
@@ -57,25 +68,26 @@ def compose(summary: Summary, *, incident_id: str, revision: str, workspace_url:
 
 
 def _by_importance(claims: Sequence[CheckedClaim]) -> list[CheckedClaim]:
-    """The first of each role before the second of any. With no fix, what was done takes its place."""
-    # A guess is of no use beside the cause.
-    has_cause = any(claim.role is Role.CAUSE for claim in claims)
-    ranked: list[tuple[int, int, CheckedClaim]] = []
-    has_fix = any(claim.role is Role.FIX for claim in claims)
-    order = (
-        _IMPORTANCE if has_fix else (Role.CAUSE, Role.DID, *(role for role in _IMPORTANCE[1:] if role is not Role.DID))
-    )
-    for importance, role in enumerate(order):
-        group = [claim for claim in claims if claim.role is role and not (has_cause and role is Role.SUSPECTED)]
-        if role is Role.STATE:
-            group.sort(key=lambda claim: claim.evidence[-1].number, reverse=True)
-        ranked += [(place, importance, claim) for place, claim in enumerate(group)]
-    return [claim for *_, claim in sorted(ranked, key=lambda item: item[:2])]
+    """With no cause or no fix, its weaker form takes its turns."""
+    waiting = {role: [claim for claim in claims if claim.role is role] for role in Role}
+    waiting[Role.STATE].sort(key=lambda claim: claim.evidence[-1].number, reverse=True)
+    if waiting[Role.CAUSE]:
+        waiting[Role.SUSPECTED] = [claim for claim in waiting[Role.SUSPECTED] if not _is_a_guess(claim)]
+    stand_ins = {role: weaker for role, weaker in _ESSENTIAL.items() if not waiting[role]}
+    turns = chain(_FIRST_TURNS, _LATER_TURNS * len(claims))
+    return [queue.pop(0) for role in turns if (queue := waiting[stand_ins.get(role, role)])]
+
+
+def _is_a_guess(claim: CheckedClaim) -> bool:
+    """Of no use beside the cause, unlike a finding that may be a part of it."""
+    return not all(sentence.is_fact for sentence in sentences(claim.evidence))
 
 
 def _sentences(claims: Sequence[CheckedClaim], summary: Summary) -> Iterator[str]:
     for role, label in ROLE_NAMES.items():
         group = [claim for claim in claims if claim.role is role]
+        if role in _IN_ORDER_OF_TIME:
+            group.sort(key=lambda claim: claim.evidence[0].number)
         if group and role not in _UNLABELLED:
             yield _closed(f"{label}: " + "; ".join(_continuing(claim).rstrip(".") for claim in group))
         elif group:

@@ -1,7 +1,7 @@
 """Finds what responders did, and what the thread says came of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from afternote import data
@@ -52,26 +52,24 @@ def _start_of_deed(text: str) -> int | None:
         else:
             fits = is_past or (verb.endswith("ing") and not match["named"]) or bool(match["named"])
         is_idle = stem(verb) in _GENERAL and cue("not_a_deed").match(rest) and not rest.startswith(" over to")
-        if fits and _is_remedy(verb) and not is_idle and (stem(verb) != "fail" or " over" in rest):
+        if fits and is_remedy(verb) and not is_idle and (stem(verb) != "fail" or " over" in rest):
             return match.end()
     for match in cue("done_to").finditer(text):
         verb = (match["verb"] or match["bare"]).lower()
-        if _is_remedy(verb) and stem(verb) not in _GENERAL | _ALSO_SYMPTOMS:
+        if is_remedy(verb) and stem(verb) not in _GENERAL | _ALSO_SYMPTOMS:
             return match.start()
     return None
 
 
-def _is_remedy(verb: str) -> bool:
+def is_remedy(verb: str) -> bool:
     return stem(verb) in _REMEDIES or stem(re.sub("^re-?", "", verb)) in _REMEDIES
 
 
-def effect(from_action: Sequence[Sentence]) -> tuple[Effect, Sentence]:
+def effect(from_action: Sequence[Sentence], *, acts: Callable[[Sentence], bool] = is_action) -> tuple[Effect, Sentence]:
     """Of the first sentence's action: the first effect reported before somebody tries something else."""
     action = from_action[0]
     for sentence in from_action:
-        if sentence.line > action.line + _MESSAGES_TO_AN_EFFECT or (
-            sentence.line > action.line and is_action(sentence)
-        ):
+        if sentence.line > action.line + _MESSAGES_TO_AN_EFFECT or (sentence.line > action.line and acts(sentence)):
             break
         message = [other for other in from_action if other.line == sentence.line != action.line]
         if failure := next(filter(is_failure, [sentence, *message]), None):
@@ -79,7 +77,7 @@ def effect(from_action: Sequence[Sentence]) -> tuple[Effect, Sentence]:
         if sentence.has("unaided"):
             break
         # In the action's own sentence, "rolled back to" and "scaled back up" are no news of recovery.
-        if is_recovery(sentence, skip=sentence is action or is_action(sentence)):
+        if is_recovery(sentence, skip=sentence is action or acts(sentence)):
             return Effect.HELPED, sentence
     return Effect.UNTOLD, action
 

@@ -1,129 +1,141 @@
-"""Finds why it happened, and what it was not."""
+"""Picks the passages that tell why it happened, and labels each no higher than it has earned."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from afternote import data
-from afternote.findings import Claim, Role
-from filters.effects import is_action, is_failure, is_recovery
+from afternote.findings import MAX_CITATIONS, Claim, Role
 from filters.speech import Mood, Sentence
+from summarizers.cues import sign
 from summarizers.topic import Topic
 
-_CUES = data.table("summarizers", "cues")
-_HINTS = [data.compile_pattern(source) for source in _CUES["hints_at_cause"]]
-_RULES_OUT = [data.compile_pattern(source) for source in _CUES["rules_out"]]
-_LEAD = data.pattern("summarizers", "cues", "cause_lead")
-_ASKS_FOR_CAUSE = data.pattern("summarizers", "cues", "asks_for_cause")
-_DISCOVERS = data.pattern("summarizers", "cues", "discovers")
-_LEANS_BACK = data.pattern("summarizers", "cues", "leans_back")
-_STATED = 2.5
-_SURE = 3.6
-_SECOND = 2.6
-_NEAR = 3
-_POSSIBLE = 2.2
-_WORDS = range(3, 46)
-_FULL_SENTENCE = 9
+_SURE = 0.7
+_LIKELY = 0.5
+_POSSIBLE = 0.2
+_WORTH_ADDING = 0.12
+_WORTH_ADDING_TO_A_CAUSE = 0.18
+_WORTH_JOINING = 0.08
+_ON_TOPIC = 0.7
+_APART = 0.5
+_NEAR = 4
+_WHOLE_WORDS = 18
+_SOME_JARGON = 0.25
+_MOST_PASSAGES = 3
+_PASSAGE_WORDS = 40
+_PASSAGE_CHARACTERS = 320
+_ALL_WORDS = 56
 
 
-def likeliest(sentences: Sequence[Sentence], topic: Topic) -> tuple[list[Sentence], list[Claim]]:
-    """The passages that read most like the cause. Later beats earlier: it comes after the wrong guesses."""
-    cleared = [(sentence.line, thing) for sentence in sentences if (thing := thing_ruled_out(sentence))]
-    scores = [
-        0
-        if any(line > sentence.line and _names(sentence.text, thing) for line, thing in cleared)
-        else _score(place, sentences, topic)
-        for place, sentence in enumerate(sentences)
+@dataclass(frozen=True)
+class Passage:
+    sentences: tuple[Sentence, ...]
+    role: Role
+
+    @property
+    def claim(self) -> Claim:
+        text = ". ".join(sentence.text for sentence in self.sentences)
+        at = tuple(sorted({sentence.line for sentence in self.sentences}))
+        return Claim(self.role, at, sign("cause_lead").sub("", text))
+
+
+def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, *, alone: bool) -> list[Passage]:
+    """The best first. A cause is often told in several goes: what broke, and later what broke it.
+
+    `alone` says that nothing was done, so that a faint suspicion would be all there is to the note.
+    """
+    telling = [
+        place
+        for place, sentence in enumerate(said)
+        if topic.technical(sentence) >= _SOME_JARGON
+        or sign("fault").search(sentence.text)
+        or sign("names_cause").search(sentence.text)
     ]
-    ranked = sorted(range(len(sentences)), key=lambda place: (scores[place], place), reverse=True)
-    if not ranked or scores[ranked[0]] < _POSSIBLE:
-        return [], []
-    best = sentences[ranked[0]]
-    given_up = any(later.has("unknown") for later in sentences[ranked[0] + 1 :])
-    if given_up and not best.has("states_cause"):
-        return [], []
-    role = Role.CAUSE if scores[ranked[0]] >= _SURE and not _is_guess(best) and not given_up else Role.SUSPECTED
-
-    passages = [_passage(ranked[0], sentences, scores)]
-    # A cause is often told in two goes: what broke, and then what broke it.
-    second = next(
-        (place for place in ranked[1:] if sentences[place] not in passages[0] and _adds_to(best, sentences[place])),
-        None,
-    )
-    if second is not None and scores[second] >= _SECOND:
-        passages.append([sentence for sentence in _passage(second, sentences, scores) if sentence not in passages[0]])
-    claims = [
-        Claim(
-            role,
-            tuple(sorted({part.line for part in passage})),
-            _LEAD.sub("", ". ".join(part.text for part in passage)),
-        )
-        for passage in passages
-    ]
-    return [sentence for passage in passages for sentence in passage], claims
-
-
-def _adds_to(best: Sentence, other: Sentence) -> bool:
-    is_near = abs(other.line - best.line) <= _NEAR
-    return is_near and other.is_fact and not other.has("all_is_well") and not best.has("states_cause")
-
-
-def _passage(place: int, sentences: Sequence[Sentence], scores: Sequence[float]) -> list[Sentence]:
-    """With the sentence before, if this one leans on it."""
-    sentence, before = sentences[place], sentences[place - 1] if place else None
-    if (
-        before is None
-        or sentence.has("states_cause")
-        or not _LEANS_BACK.match(sentence.as_typed)
-        or scores[place - 1] <= 0
-        or not before.is_fact
+    ranked = sorted(telling, key=lambda place: (chances[place], place), reverse=True)
+    if not ranked or chances[ranked[0]] < (
+        _LIKELY if alone and not sign("fault").search(said[ranked[0]].text) else _POSSIBLE
     ):
-        return [sentence]
-    follows = before.line == sentence.line or (before.line + 1 == sentence.line and before.speaker == sentence.speaker)
-    return [before, sentence] if follows and before.words + sentence.words in _WORDS else [sentence]
-
-
-def ruled_out(sentences: Sequence[Sentence], cause: str) -> Iterator[Claim]:
-    for sentence in sentences:
-        thing = thing_ruled_out(sentence)
-        # People say "it's not DNS" about things that then turn out to be DNS.
-        if thing and not _names(cause, thing):
-            yield Claim(Role.RULED_OUT, (sentence.line,), thing)
-
-
-def thing_ruled_out(sentence: Sentence) -> str | None:
-    if not sentence.is_fact:
-        return None
-    return next((match["thing"] for pattern in _RULES_OUT if (match := pattern.search(sentence.text))), None)
-
-
-def _score(place: int, sentences: Sequence[Sentence], topic: Topic) -> float:
-    sentence = sentences[place]
-    vetoed = any(map(sentence.has, ("asks", "unknown", "paperwork", "ticket", "dismisses")))
-    if vetoed or is_failure(sentence) or thing_ruled_out(sentence) or sentence.words not in _WORDS:
-        return 0
-    # A sentence that opens with "because" answers a question, which may have been about anything.
-    stated = sentence.has("states_cause") and not sentence.text.lower().startswith("because")
-    message = " ".join(
-        other.as_typed for other in sentences[max(0, place - 2) : place + 1] if other.line == sentence.line
-    )
-    signs = {
-        _STATED: stated,
-        1.0: _DISCOVERS.search(message) is not None,
-        0.7: any(_ASKS_FOR_CAUSE.search(before.text) for before in sentences[max(0, place - 2) : place]),
-        0.5: sentence.words >= _FULL_SENTENCE,
-        0.4: place > len(sentences) / 3,
+        return []
+    best = said[ranked[0]]
+    is_named = sign("names_cause").search(best.text) is not None
+    given_up = any(later.has("unknown") for later in said[ranked[0] + 1 :] if sign("gives_up").search(later.text))
+    if given_up and chances[ranked[0]] < _LIKELY:
+        return []
+    is_tied = topic.central(best) + topic.in_title(best) > 0
+    is_stated = best.has("states_cause") and chances[ranked[0]] >= _LIKELY and (is_named or topic.in_title(best) > 0)
+    is_sure = (is_stated or (is_tied and chances[ranked[0]] >= _SURE)) and not given_up
+    is_sure = is_sure and topic.relevance(best) >= _ON_TOPIC
+    is_sure = is_sure and not _is_guess(best)
+    # Beside a cause that is given in so many words, more would only be noise.
+    least = _SURE if is_sure and best.has("states_cause") else _WORTH_ADDING_TO_A_CAUSE if is_sure else _WORTH_ADDING
+    about_best = topic.index([best])
+    merits = {
+        place: chances[place] * (1 if _is_near(said[place], best) else _APART + topic.shared(said[place], about_best))
+        for place in ranked[1:]
     }
-    doubts = [1.5 * _is_guess(sentence), 2.5 * (is_action(sentence) or sentence.clauses[0].mood is Mood.PLAN)]
-    if not stated:
-        doubts += [1.5 * (sentence.line == sentences[0].line), sentence.has("all_is_well"), 2 * is_recovery(sentence)]
-    hints = sum(bool(hint.search(sentence.as_typed)) for hint in _HINTS)
-    return sum(weight for weight, seen in signs.items() if seen) + 0.8 * hints + topic.weight(sentence) - sum(doubts)
+
+    passages: list[Passage] = []
+    taken: set[int] = set()
+    for place in [ranked[0], *sorted((place for place in merits if merits[place] >= least), key=lambda p: -merits[p])]:
+        room = _ALL_WORDS - sum(said[other].words for other in taken)
+        is_told = taken and (place in taken or _says_nothing_new(said[place], [said[other] for other in taken], topic))
+        if is_told or said[place].words > room or len(passages) == _MOST_PASSAGES:
+            continue
+        places = _around(place, said, chances, taken, min(room, _PASSAGE_WORDS))
+        is_cause = (
+            is_sure
+            and (not taken or chances[place] >= _SURE)
+            and _is_near(said[place], best)
+            and not _is_guess(said[place])
+        )
+        passages.append(Passage(tuple(said[other] for other in places), Role.CAUSE if is_cause else Role.SUSPECTED))
+        taken.update(places)
+    return passages
+
+
+def _is_near(sentence: Sentence, other: Sentence) -> bool:
+    return abs(sentence.line - other.line) <= _NEAR
+
+
+def _around(place: int, said: Sequence[Sentence], chances: Sequence[float], taken: set[int], room: int) -> range:
+    """The sentence, with the neighbours that belong to the same explanation."""
+    span = range(place, place + 1)
+    is_whole = said[place].has("states_cause") or (said[place].words >= _WHOLE_WORDS and chances[place] >= _SURE)
+    if is_whole and not sign("leans_back").match(said[place].text):
+        return span
+    for _ in range(MAX_CITATIONS - 1):
+        wider = [
+            (chances[new], range(min(new, span.start), max(new + 1, span.stop)))
+            for new, edge in ((span.start - 1, span.start), (span.stop, span.stop - 1))
+            if 0 <= new < len(said)
+            and new not in taken
+            and _belongs(said[new], said[edge], chances[new], comes_first=new < edge)
+        ]
+        fitting = [option for option in wider if _fits(said[option[1].start : option[1].stop], room)]
+        if not fitting:
+            break
+        span = max(fitting, key=lambda option: option[0])[1]
+    return span
+
+
+def _belongs(new: Sentence, edge: Sentence, chance: float, *, comes_first: bool) -> bool:
+    if not new.is_fact or abs(new.line - edge.line) > 1:
+        return False
+    leans = sign("leans_back").match((edge if comes_first else new).as_typed) is not None
+    if new.line == edge.line:
+        return chance >= _WORTH_JOINING or (chance > 0 and leans and comes_first)
+    if new.speaker == edge.speaker:
+        return chance >= (_WORTH_JOINING if leans and comes_first else _POSSIBLE)
+    return leans and chance >= _POSSIBLE and not new.has("all_is_well")
+
+
+def _fits(told: Sequence[Sentence], room: int) -> bool:
+    return sum(part.words for part in told) <= room and sum(len(part.text) for part in told) <= _PASSAGE_CHARACTERS
+
+
+def _says_nothing_new(sentence: Sentence, told: Sequence[Sentence], topic: Topic) -> bool:
+    known = {word for other in told for word in topic.words(other)}
+    words = topic.words(sentence)
+    return sum(weight for word, weight in words.items() if word not in known) <= sum(words.values()) / 2
 
 
 def _is_guess(sentence: Sentence) -> bool:
     return any(clause.mood is Mood.GUESS for clause in sentence.clauses)
-
-
-def _names(text: str, thing: str) -> bool:
-    wanted = set(re.findall(r"\w+", thing.lower())) - {"a", "an", "the"}
-    return wanted <= set(re.findall(r"\w+", text.lower()))

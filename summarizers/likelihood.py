@@ -1,0 +1,115 @@
+"""How much each sentence reads like a part of the cause: a logistic model over a few signs."""
+
+import math
+from collections.abc import Sequence
+
+from afternote import data
+from filters.effects import Effect, is_failure, is_recovery
+from filters.speech import Mood, Sentence
+from filters.terms import is_denial
+from summarizers import suspects
+from summarizers.cues import sign
+from summarizers.deeds import Deed
+from summarizers.topic import Topic
+
+_WEIGHTS: dict[str, float] = data.table("summarizers", "weights")
+_WORDING = ("consequence", "change", "fault", "mechanism", "past", "looks_ahead", "own_doings", "small_talk")
+_WORDS = range(3, 46)
+_FULL_SENTENCE = 18
+_OPENING_MESSAGES = 8
+_NEAR = 3
+
+Signs = dict[str, float]
+
+
+def likelihoods(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list[float]:
+    return [
+        1 / (1 + math.exp(-sum(_WEIGHTS[name] * value for name, value in seen.items()))) if seen else 0
+        for seen in signs(said, deeds, topic)
+    ]
+
+
+def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list[Signs]:
+    """Each from 0 to 1. A sentence that cannot be the cause has none."""
+    done = {deed.sentence for deed in deeds}
+    hopeful = [deed for deed in deeds if deed.effect is not Effect.FAILED]
+    mended = topic.index(deed.sentence for deed in hopeful)
+    after = {deed.sentence.line + step for deed in deeds for step in range(1, _NEAR)}
+    promised = topic.index(s for s in said[len(said) // 2 :] if s.has("ticket") or sign("to_do").search(s.text))
+    barred = suspects.cleared(said) | {deed.sentence for deed in deeds if not _may_have_broken_it(deed)}
+    return [
+        {
+            "bias": 1,
+            **_wording(sentence),
+            **_setting(place, said),
+            "deed": sentence in done,
+            "after_a_deed": sentence.line in after and sentence.words < _FULL_SENTENCE / 2,
+            "technical": topic.technical(sentence),
+            "central": topic.central(sentence),
+            "relevance": topic.relevance(sentence),
+            "shares_title": topic.in_title(sentence),
+            "shares_deed": topic.shared(sentence, mended),
+            "shares_follow_up": topic.shared(sentence, promised),
+        }
+        if sentence not in barred and _could_be_the_cause(sentence)
+        else {}
+        for place, sentence in enumerate(said)
+    ]
+
+
+def _may_have_broken_it(deed: Deed) -> bool:
+    text = deed.sentence.text
+    return (
+        deed.effect is Effect.UNTOLD
+        and "`" not in text
+        and any(sign(name).search(text) for name in ("past", "consequence"))
+    )
+
+
+def _could_be_the_cause(sentence: Sentence) -> bool:
+    is_over = is_recovery(sentence) or sentence.has("unaided")
+    return not (
+        sentence.is_paste
+        or sentence.words not in _WORDS
+        or any(map(sentence.has, ("asks", "unknown", "ticket", "dismisses")))
+        or sign("no_cause").search(sentence.text)
+        or sign("log_line").search(sentence.text)
+        or (is_over and not sentence.has("states_cause") and not sign("fault").search(sentence.text))
+        or suspects.thing_ruled_out(sentence)
+        or (is_failure(sentence) and not sign("still_the_case").search(sentence.text))
+    )
+
+
+def _wording(sentence: Sentence) -> Signs:
+    text = sentence.text
+    named = sign("names_cause").search(text) is not None
+    return {
+        **{name: sign(name).search(text) is not None for name in _WORDING},
+        "names_cause": named,
+        # A sentence that opens with "because" answers a question, which may have been about anything.
+        "gives_reason": not named and sentence.has("states_cause") and not text.lower().startswith("because"),
+        "aside": sign("aside").search(sentence.as_typed) is not None,
+        "length": min(1, math.log(sentence.words / 2) / math.log(_FULL_SENTENCE / 2)),
+        "denial": is_denial(text),
+        "guess": sentence.has("guesses") and not sign("infers").search(text),
+        "plan": any(clause.mood is Mood.PLAN for clause in sentence.clauses[:1]),
+        "paperwork": sentence.has("paperwork"),
+        "all_is_well": not sentence.has("states_cause") and (sentence.has("all_is_well") or is_recovery(sentence)),
+    }
+
+
+def _setting(place: int, said: Sequence[Sentence]) -> Signs:
+    sentence = said[place]
+    before, after = said[max(0, place - _NEAR) : place], said[place + 1 : place + 1 + _NEAR]
+    message = [other for other in (*before, sentence) if other.line == sentence.line]
+    messages_before, opening = sentence.line - said[0].line, min(_OPENING_MESSAGES, said[-1].line / 3)
+    return {
+        "discovers": any(sign("discovers").search(other.as_typed) for other in message),
+        "answers_why": any(sign("asks_for_cause").search(other.text) for other in before),
+        "acclaimed": any(sign("acclaims").search(other.as_typed) for other in after),
+        "waved_off": any(other.has("dismisses") for other in after),
+        "beside_a_fault": any(sign("fault").search(other.text) for other in (*before[-1:], *after[:1])),
+        "leads_on": any(sign("leans_back").match(other.as_typed) for other in after[:1]),
+        "leans_back": sign("leans_back").match(sentence.as_typed) is not None,
+        "opening": 0 if sign("names_cause").search(sentence.text) else max(0, 1 - messages_before / opening),
+    }

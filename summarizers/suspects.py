@@ -1,0 +1,44 @@
+"""Finds what the cause was not."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from afternote import data
+from afternote.findings import Claim, Role
+from filters.speech import Sentence
+
+_RULES_OUT = [data.compile_pattern(source) for source in data.table("summarizers", "cues")["rules_out"]]
+
+
+def ruled_out(sentences: Sequence[Sentence], cause: str) -> Iterator[Claim]:
+    for sentence in sentences:
+        thing = thing_ruled_out(sentence)
+        # People say "it's not DNS" about things that then turn out to be DNS.
+        if thing and not _naming(thing) <= _naming(cause):
+            yield Claim(Role.RULED_OUT, (sentence.line,), thing)
+
+
+def thing_ruled_out(sentence: Sentence) -> str | None:
+    if not sentence.is_fact:
+        return None
+    return next((match["thing"] for pattern in _RULES_OUT if (match := pattern.search(sentence.text))), None)
+
+
+def cleared(sentences: Sequence[Sentence]) -> set[Sentence]:
+    """Those that name a thing which a later message rules out."""
+    found = set()
+    # Filed under one of its words, so that a sentence is not compared with every thing.
+    things: dict[str, dict[frozenset[str], int]] = {}
+    for sentence in reversed(sentences):
+        words = _naming(sentence.text)
+        if any(
+            line > sentence.line and thing <= words for word in words for thing, line in things.get(word, {}).items()
+        ):
+            found.add(sentence)
+        if named := _naming(thing_ruled_out(sentence) or ""):
+            things.setdefault(max(sorted(named), key=len), {}).setdefault(named, sentence.line)
+    return found
+
+
+def _naming(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.lower())) - {"a", "an", "the"}
