@@ -1,7 +1,7 @@
 """A summarizer with no model and no network: it picks responders' own sentences by their wording."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 
@@ -15,10 +15,11 @@ from filters.terms import is_denial
 from summarizers import causes, deeds, suspects
 from summarizers.base import Answer, version_of
 from summarizers.cues import sign
-from summarizers.likelihood import likelihoods
+from summarizers.likelihood import likelihoods, signs
 from summarizers.topic import Topic
 
 _CUES = data.table("summarizers", "cues")
+_WEIGHTS = data.table("summarizers", "weights")
 _KINDS = {Kind(name): data.compile_pattern(source) for name, source in _CUES["kinds"].items()}
 _OPENING_SENTENCES = 4
 _OFF_TOPIC = 0.45
@@ -28,8 +29,11 @@ _MOST_OF_A_ROLE = 2
 
 class ExtractiveSummarizer:
     name = "extractive"
-    version = version_of(json.dumps([_CUES, data.table("summarizers", "weights"), data.table("filters", "speech")]))
     instructions = ""
+
+    def __init__(self, weights: Mapping[str, float] = _WEIGHTS) -> None:
+        self._weights = weights
+        self.version = version_of(json.dumps([_CUES, dict(weights), data.table("filters", "speech")]))
 
     def highest_cost(self, transcript: Transcript) -> Decimal:  # noqa: ARG002
         return Decimal(0)
@@ -38,10 +42,11 @@ class ExtractiveSummarizer:
         return Decimal(0)
 
     def summarize(self, transcript: Transcript) -> Answer:
-        said = [sentence for sentence in sentences(transcript.lines[1:]) if sentence.text and not sentence.instructs]
+        said = statements(transcript)
         topic = Topic(transcript.lines[0].text, said)
         tried = deeds.find(said, topic)
-        passages = causes.likeliest(said, likelihoods(said, tried, topic), topic, alone=not tried)
+        chances = likelihoods(signs(said, tried, topic), self._weights)
+        passages = causes.likeliest(said, chances, topic, alone=not tried)
         cause = [passage.claim for passage in passages]
         cause_text = cause[0].text if cause else ""
         blamed = [sentence for passage in passages for sentence in passage.sentences]
@@ -59,6 +64,10 @@ class ExtractiveSummarizer:
         ]
         kind = next((kind for kind, mark in _KINDS.items() if mark.search(cause_text)), Kind.OTHER)
         return Answer(Findings(tuple(claims), kind if cause else Kind.UNKNOWN, _verdict(prose, claims)), Usage())
+
+
+def statements(transcript: Transcript) -> list[Sentence]:
+    return [sentence for sentence in sentences(transcript.lines[1:]) if sentence.text and not sentence.instructs]
 
 
 def _symptom(opening: Sequence[Sentence], transcript: Transcript) -> Claim:

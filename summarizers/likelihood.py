@@ -1,9 +1,8 @@
 """How much each sentence reads like a part of the cause: a logistic model over a few signs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from afternote import data
 from filters.effects import Effect, is_failure, is_recovery
 from filters.speech import Mood, Sentence
 from filters.terms import is_denial
@@ -12,7 +11,6 @@ from summarizers.cues import sign
 from summarizers.deeds import Deed
 from summarizers.topic import Topic
 
-_WEIGHTS: dict[str, float] = data.table("summarizers", "weights")
 _WORDING = ("consequence", "change", "fault", "mechanism", "past", "looks_ahead", "own_doings", "small_talk")
 _WORDS = range(3, 46)
 _FULL_SENTENCE = 18
@@ -22,11 +20,12 @@ _NEAR = 3
 Signs = dict[str, float]
 
 
-def likelihoods(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list[float]:
-    return [
-        1 / (1 + math.exp(-sum(_WEIGHTS[name] * value for name, value in seen.items()))) if seen else 0
-        for seen in signs(said, deeds, topic)
-    ]
+def likelihoods(signed: Sequence[Signs], weights: Mapping[str, float]) -> list[float]:
+    return [chance(sum(weights[name] * value for name, value in seen.items())) if seen else 0 for seen in signed]
+
+
+def chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list[Signs]:
