@@ -10,24 +10,13 @@ from afternote.outcome import Reason
 from afternote.tag import PREFIX, sign
 from afternote.transcript import Scrubbed
 from filters.english import is_common
-from filters.speech import sentences
 
 WORD_LIMIT = 100
 
 _UNLABELLED = {Role.SYMPTOM, Role.STATE}
 _IN_ORDER_OF_TIME = {Role.SUSPECTED, *DEEDS}
 _FIRST_TURNS = (Role.CAUSE, Role.FIX, Role.SYMPTOM, Role.CAUSE, Role.FIX, Role.FAILED, Role.STATE)
-_LATER_TURNS = (
-    Role.SUSPECTED,
-    Role.DID,
-    Role.RULED_OUT,
-    Role.TODO,
-    Role.CAUSE,
-    Role.FIX,
-    Role.SYMPTOM,
-    Role.FAILED,
-    Role.STATE,
-)
+_LATER_TURNS = (Role.DID, Role.RULED_OUT, Role.TODO, Role.CAUSE, Role.FIX, Role.SYMPTOM, Role.FAILED, Role.STATE)
 _WORTH_A_NOTE = set(Role) - {Role.SYMPTOM, Role.STATE, Role.TODO}
 _ESSENTIAL = {Role.CAUSE: Role.SUSPECTED, Role.FIX: Role.DID}
 """Each with its weaker form."""
@@ -72,15 +61,11 @@ def _by_importance(claims: Sequence[CheckedClaim]) -> list[CheckedClaim]:
     waiting = {role: [claim for claim in claims if claim.role is role] for role in Role}
     waiting[Role.STATE].sort(key=lambda claim: claim.evidence[-1].number, reverse=True)
     if waiting[Role.CAUSE]:
-        waiting[Role.SUSPECTED] = [claim for claim in waiting[Role.SUSPECTED] if not _is_a_guess(claim)]
+        # A guess is of no use beside the cause.
+        waiting[Role.SUSPECTED] = []
     stand_ins = {role: weaker for role, weaker in _ESSENTIAL.items() if not waiting[role]}
     turns = chain(_FIRST_TURNS, _LATER_TURNS * len(claims))
     return [queue.pop(0) for role in turns if (queue := waiting[stand_ins.get(role, role)])]
-
-
-def _is_a_guess(claim: CheckedClaim) -> bool:
-    """Of no use beside the cause, unlike a finding that may be a part of it."""
-    return not all(sentence.is_fact for sentence in sentences(claim.evidence))
 
 
 def _sentences(claims: Sequence[CheckedClaim], summary: Summary) -> Iterator[str]:

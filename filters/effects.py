@@ -34,7 +34,7 @@ def is_action(sentence: Sentence) -> bool:
             credit is not None and (credit.start() > 0 or credit[0].endswith(" ")) and " " in without_effect(sentence)
         )
         is_told = is_credited or sentence.has("changes_something")
-        return is_told and sentence.is_fact and not is_denial(re.sub("`[^`]*`", "", sentence.text))
+        return is_told and sentence.is_fact and not is_denial(re.sub("`[^`]*`", "", sentence.text).split(" so ")[-1])
     lead = sentence.text[:start]
     return not (
         is_denial(lead.rpartition(", ")[2])

@@ -11,9 +11,9 @@ from summarizers.topic import Topic
 _SURE = 0.7
 _LIKELY = 0.5
 _POSSIBLE = 0.2
-_WORTH_ADDING = 0.12
-_WORTH_ADDING_TO_A_CAUSE = 0.18
-_WORTH_JOINING = 0.08
+_WORTH_ADDING = 0.15
+_SHARE_OF_THE_BEST = 0.35
+_WORTH_JOINING = 0.12
 _ON_TOPIC = 0.7
 _APART = 0.5
 _NEAR = 4
@@ -42,53 +42,63 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
 
     `alone` says that nothing was done, so that a faint suspicion would be all there is to the note.
     """
-    telling = [
-        place
-        for place, sentence in enumerate(said)
-        if topic.technical(sentence) >= _SOME_JARGON
-        or sign("fault").search(sentence.text)
-        or sign("names_cause").search(sentence.text)
-    ]
-    ranked = sorted(telling, key=lambda place: (chances[place], place), reverse=True)
-    if not ranked or chances[ranked[0]] < (
-        _LIKELY if alone and not sign("fault").search(said[ranked[0]].text) else _POSSIBLE
-    ):
+    ranked = sorted(
+        (place for place, sentence in enumerate(said) if _is_telling(sentence, topic)),
+        key=lambda place: (chances[place], place),
+        reverse=True,
+    )
+    if not ranked:
         return []
-    best = said[ranked[0]]
-    is_named = sign("names_cause").search(best.text) is not None
-    given_up = any(later.has("unknown") for later in said[ranked[0] + 1 :] if sign("gives_up").search(later.text))
-    if given_up and chances[ranked[0]] < _LIKELY:
+    best, chance = said[ranked[0]], chances[ranked[0]]
+    given_up = any(later.has("unknown") and sign("gives_up").search(later.text) for later in said[ranked[0] + 1 :])
+    is_faint = given_up or (alone and not (sign("fault").search(best.text) or best.has("states_cause")))
+    if chance < (_LIKELY if is_faint else _POSSIBLE):
         return []
-    is_tied = topic.central(best) + topic.in_title(best) > 0
-    is_stated = best.has("states_cause") and chances[ranked[0]] >= _LIKELY and (is_named or topic.in_title(best) > 0)
-    is_sure = (is_stated or (is_tied and chances[ranked[0]] >= _SURE)) and not given_up
-    is_sure = is_sure and topic.relevance(best) >= _ON_TOPIC
-    is_sure = is_sure and not _is_guess(best)
-    # Beside a cause that is given in so many words, more would only be noise.
-    least = _SURE if is_sure and best.has("states_cause") else _WORTH_ADDING_TO_A_CAUSE if is_sure else _WORTH_ADDING
+    spans = _spans(said, chances, ranked, topic)
+    # One label for all: a suspicion beside a cause would only puzzle the reader.
+    is_sure = (
+        not given_up
+        and _is_sure(best, chance, topic)
+        and all(chances[place] >= _LIKELY for place in spans)
+        and not any(_is_guess(said[place]) for span in spans.values() for place in span)
+    )
+    role = Role.CAUSE if is_sure else Role.SUSPECTED
+    return [Passage(tuple(said[span.start : span.stop]), role) for span in spans.values()]
+
+
+def _is_telling(sentence: Sentence, topic: Topic) -> bool:
+    is_worded_so = any(sign(name).search(sentence.text) for name in ("fault", "names_cause"))
+    return is_worded_so or topic.technical(sentence) >= _SOME_JARGON
+
+
+def _is_sure(sentence: Sentence, chance: float, topic: Topic) -> bool:
+    is_named = sign("names_cause").search(sentence.text) is not None or topic.in_title(sentence) > 0
+    is_stated = sentence.has("states_cause") and is_named and chance >= _LIKELY
+    is_tied = topic.central(sentence) + topic.in_title(sentence) > 0
+    return (is_stated or (is_tied and chance >= _SURE)) and topic.relevance(sentence) >= _ON_TOPIC
+
+
+def _spans(said: Sequence[Sentence], chances: Sequence[float], ranked: Sequence[int], topic: Topic) -> dict[int, range]:
+    """The best sentence and those that add to it, each with its neighbours."""
+    best, chance = said[ranked[0]], chances[ranked[0]]
     about_best = topic.index([best])
     merits = {
         place: chances[place] * (1 if _is_near(said[place], best) else _APART + topic.shared(said[place], about_best))
         for place in ranked[1:]
     }
-
-    passages: list[Passage] = []
-    taken: set[int] = set()
+    # Beside a cause that is given in so many words, more would only be noise.
+    is_given = best.has("states_cause") and _is_sure(best, chance, topic)
+    least = _SURE if is_given else max(_WORTH_ADDING, chance * _SHARE_OF_THE_BEST)
+    spans: dict[int, range] = {}
     for place in [ranked[0], *sorted((place for place in merits if merits[place] >= least), key=lambda p: -merits[p])]:
+        taken = {other for span in spans.values() for other in span}
         room = _ALL_WORDS - sum(said[other].words for other in taken)
         is_told = taken and (place in taken or _says_nothing_new(said[place], [said[other] for other in taken], topic))
-        if is_told or said[place].words > room or len(passages) == _MOST_PASSAGES:
-            continue
-        places = _around(place, said, chances, taken, min(room, _PASSAGE_WORDS))
-        is_cause = (
-            is_sure
-            and (not taken or chances[place] >= _SURE)
-            and _is_near(said[place], best)
-            and not _is_guess(said[place])
-        )
-        passages.append(Passage(tuple(said[other] for other in places), Role.CAUSE if is_cause else Role.SUSPECTED))
-        taken.update(places)
-    return passages
+        if not is_told and said[place].words <= room:
+            spans[place] = _around(place, said, chances, taken, min(room, _PASSAGE_WORDS))
+        if len(spans) == _MOST_PASSAGES:
+            break
+    return spans
 
 
 def _is_near(sentence: Sentence, other: Sentence) -> bool:

@@ -12,10 +12,10 @@ from afternote.usage import Usage
 from filters.effects import is_failure, is_recovery
 from filters.speech import Sentence, cue, sentences
 from filters.terms import is_denial
-from summarizers import causes, deeds, suspects
+from summarizers import cause_signs, causes, deeds, fixes, suspects
 from summarizers.base import Answer, version_of
 from summarizers.cues import sign
-from summarizers.likelihood import likelihoods, signs
+from summarizers.logistic import chances
 from summarizers.topic import Topic
 
 _CUES = data.table("summarizers", "cues")
@@ -31,7 +31,7 @@ class ExtractiveSummarizer:
     name = "extractive"
     instructions = ""
 
-    def __init__(self, weights: Mapping[str, float] = _WEIGHTS) -> None:
+    def __init__(self, weights: Mapping[str, Mapping[str, float]] = _WEIGHTS) -> None:
         self._weights = weights
         self.version = version_of(json.dumps([_CUES, dict(weights), data.table("filters", "speech")]))
 
@@ -45,22 +45,24 @@ class ExtractiveSummarizer:
         said = statements(transcript)
         topic = Topic(transcript.lines[0].text, said)
         tried = deeds.find(said, topic)
-        chances = likelihoods(signs(said, tried, topic), self._weights)
-        passages = causes.likeliest(said, chances, topic, alone=not tried)
+        blame = chances(cause_signs.signs(said, tried, topic), self._weights["cause"])
+        passages = causes.likeliest(said, blame, topic, alone=not tried)
         cause = [passage.claim for passage in passages]
         cause_text = cause[0].text if cause else ""
         blamed = [sentence for passage in passages for sentence in passage.sentences]
-        done = list(deeds.claims(tried, blamed, topic))
+        credit = chances(fixes.signs(tried, blamed, topic), self._weights["fix"])
+        done = list(fixes.claims(tried, credit, topic))
         taken = {*blamed, *(deed.sentence for deed in tried)}
         prose = [sentence for sentence in said if not sentence.is_paste and topic.relevance(sentence) >= _OFF_TOPIC]
         rest = [sentence for sentence in prose if sentence not in taken]
+        since = max((claim.at[0] for claim in done), default=0)
         claims = [
             _symptom([sentence for sentence in prose[:_OPENING_SENTENCES] if sentence not in taken], transcript),
             *cause,
             *islice(suspects.ruled_out(prose, cause_text), _MOST_OF_A_ROLE),
             *done,
-            *_state(rest, done),
-            *list(_to_do(rest))[-_MOST_OF_A_ROLE:],
+            *_state([sentence for sentence in rest if sentence.line >= since], done),
+            *list(_to_do(rest, since))[-_MOST_OF_A_ROLE:],
         ]
         kind = next((kind for kind, mark in _KINDS.items() if mark.search(cause_text)), Kind.OTHER)
         return Answer(Findings(tuple(claims), kind if cause else Kind.UNKNOWN, _verdict(prose, claims)), Usage())
@@ -77,32 +79,34 @@ def _symptom(opening: Sequence[Sentence], transcript: Transcript) -> Claim:
             is_told
             and sentence.is_fact
             and not sign("reassures").search(sentence.text.partition(",")[0])
-            and not suspects.thing_ruled_out(sentence)
+            and not (suspects.thing_ruled_out(sentence) or sentence.has("dismisses"))
         ):
             return Claim(Role.SYMPTOM, (sentence.line,), sentence.text)
     return Claim(Role.SYMPTOM, (1,), transcript.lines[0].text)
 
 
-def _state(rest: Sequence[Sentence], done: Sequence[Claim]) -> list[Claim]:
+def _state(later: Sequence[Sentence], done: Sequence[Claim]) -> list[Claim]:
     """Only news from after the last action says how things ended."""
-    since = max((claim.at[0] for claim in done), default=0)
-    later = [sentence for sentence in rest if sentence.line >= since]
+    witnesses = {claim.at[-1] for claim in done if claim.role is Role.FIX}
     relapse = max((place for place, sentence in enumerate(later) if is_failure(sentence)), default=-1)
     for sentence in later[relapse + 1 :]:
-        if is_recovery(sentence) and sentence.is_fact and sentence.words >= _FEWEST_WORDS - 1:
+        is_good = deeds.is_good_news(sentence) if sentence.line in witnesses else is_recovery(sentence)
+        if is_good and sentence.is_fact and sentence.words >= _FEWEST_WORDS - 1:
             return [Claim(Role.STATE, (sentence.line,), sentence.text)]
     return []
 
 
-def _to_do(rest: Sequence[Sentence]) -> Iterator[Claim]:
+def _to_do(rest: Sequence[Sentence], since: int) -> Iterator[Claim]:
+    """What was planned before the last action has most likely been done, or given up."""
     second_half = rest[len(rest) // 2 :]
     bare_tickets = {sentence.line: sentence.text for sentence in second_half if cue("ticket").fullmatch(sentence.text)}
     for sentence in second_half:
-        promised = sign("to_do").search(sentence.text) and (
-            sign("lasting_work").search(sentence.text) or sentence.has("ticket")
+        is_promised = (
+            sentence.line >= since
+            and all(sign(name).search(sentence.text) for name in ("to_do", "lasting_work"))
+            and not (sign("small_talk").search(sentence.text) or sentence.text.lower().startswith("if "))
         )
-        promised = promised and not sign("small_talk").search(sentence.text) and not sentence.text.startswith("if ")
-        if not sentence.has("asks") and sentence.words > 1 and (promised or sentence.has("ticket")):
+        if not sentence.has("asks") and sentence.words > 1 and (is_promised or sentence.has("ticket")):
             text = sign("to_do_lead").sub("", sentence.text)
             ticket = bare_tickets.get(sentence.line)
             yield Claim(Role.TODO, (sentence.line,), f"{text} ({ticket})" if ticket else text)

@@ -1,14 +1,15 @@
-"""How much each sentence reads like a part of the cause: a logistic model over a few signs."""
+"""The signs for and against a sentence telling a part of the cause."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from filters.effects import Effect, is_failure, is_recovery
 from filters.speech import Mood, Sentence
 from filters.terms import is_denial
 from summarizers import suspects
 from summarizers.cues import sign
-from summarizers.deeds import Deed
+from summarizers.deeds import Deed, is_a_cure, is_good_news
+from summarizers.logistic import Signs
 from summarizers.topic import Topic
 
 _WORDING = ("consequence", "change", "fault", "mechanism", "past", "looks_ahead", "own_doings", "small_talk")
@@ -17,25 +18,16 @@ _FULL_SENTENCE = 18
 _OPENING_MESSAGES = 8
 _NEAR = 3
 
-Signs = dict[str, float]
-
-
-def likelihoods(signed: Sequence[Signs], weights: Mapping[str, float]) -> list[float]:
-    return [chance(sum(weights[name] * value for name, value in seen.items())) if seen else 0 for seen in signed]
-
-
-def chance(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
-
 
 def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list[Signs]:
-    """Each from 0 to 1. A sentence that cannot be the cause has none."""
+    """A sentence that cannot be the cause has none."""
     done = {deed.sentence for deed in deeds}
     hopeful = [deed for deed in deeds if deed.effect is not Effect.FAILED]
     mended = topic.index(deed.sentence for deed in hopeful)
     after = {deed.sentence.line + step for deed in deeds for step in range(1, _NEAR)}
     promised = topic.index(s for s in said[len(said) // 2 :] if s.has("ticket") or sign("to_do").search(s.text))
     barred = suspects.cleared(said) | {deed.sentence for deed in deeds if not _may_have_broken_it(deed)}
+    outcomes = {deed.at[-1] for deed in deeds if deed.effect is not Effect.UNTOLD}
     return [
         {
             "bias": 1,
@@ -43,6 +35,7 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
             **_setting(place, said),
             "deed": sentence in done,
             "after_a_deed": sentence.line in after and sentence.words < _FULL_SENTENCE / 2,
+            "tells_an_effect": sentence.line in outcomes,
             "technical": topic.technical(sentence),
             "central": topic.central(sentence),
             "relevance": topic.relevance(sentence),
@@ -58,11 +51,8 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
 
 def _may_have_broken_it(deed: Deed) -> bool:
     text = deed.sentence.text
-    return (
-        deed.effect is Effect.UNTOLD
-        and "`" not in text
-        and any(sign(name).search(text) for name in ("past", "consequence"))
-    )
+    is_told_so = any(sign(name).search(text) for name in ("past", "consequence"))
+    return deed.effect is Effect.UNTOLD and "`" not in text and is_told_so and not is_a_cure(deed.sentence)
 
 
 def _could_be_the_cause(sentence: Sentence) -> bool:
@@ -87,13 +77,13 @@ def _wording(sentence: Sentence) -> Signs:
         "names_cause": named,
         # A sentence that opens with "because" answers a question, which may have been about anything.
         "gives_reason": not named and sentence.has("states_cause") and not text.lower().startswith("because"),
-        "aside": sign("aside").search(sentence.as_typed) is not None,
+        "aside": any(sign(name).search(sentence.as_typed) for name in ("aside", "desk_work")),
         "length": min(1, math.log(sentence.words / 2) / math.log(_FULL_SENTENCE / 2)),
         "denial": is_denial(text),
         "guess": sentence.has("guesses") and not sign("infers").search(text),
         "plan": any(clause.mood is Mood.PLAN for clause in sentence.clauses[:1]),
         "paperwork": sentence.has("paperwork"),
-        "all_is_well": not sentence.has("states_cause") and (sentence.has("all_is_well") or is_recovery(sentence)),
+        "all_is_well": not sentence.has("states_cause") and (sentence.has("all_is_well") or is_good_news(sentence)),
     }
 
 
