@@ -14,7 +14,7 @@ from filters.english import is_common
 WORD_LIMIT = 100
 
 _UNLABELLED = {Role.SYMPTOM, Role.STATE}
-_IN_ORDER_OF_TIME = {Role.SUSPECTED, *DEEDS}
+_IN_ORDER_OF_TIME = {Role.CAUSE, Role.SUSPECTED, *DEEDS}
 _FIRST_TURNS = (Role.CAUSE, Role.FIX, Role.SYMPTOM, Role.CAUSE, Role.FIX, Role.FAILED, Role.STATE)
 _LATER_TURNS = (Role.DID, Role.RULED_OUT, Role.TODO, Role.CAUSE, Role.FIX, Role.SYMPTOM, Role.FAILED, Role.STATE)
 _WORTH_A_NOTE = set(Role) - {Role.SYMPTOM, Role.STATE, Role.TODO}

@@ -38,6 +38,7 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
             "tells_an_effect": sentence.line in outcomes,
             "technical": topic.technical(sentence),
             "central": topic.central(sentence),
+            "isolated": topic.central(sentence) + topic.in_title(sentence) == 0,
             "relevance": topic.relevance(sentence),
             "shares_title": topic.in_title(sentence),
             "shares_deed": topic.shared(sentence, mended),

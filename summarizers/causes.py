@@ -12,6 +12,7 @@ _SURE = 0.7
 _LIKELY = 0.5
 _POSSIBLE = 0.2
 _WORTH_ADDING = 0.15
+_WORTH_A_SECOND_GUESS = 0.3
 _SHARE_OF_THE_BEST = 0.35
 _WORTH_JOINING = 0.12
 _ON_TOPIC = 0.7
@@ -50,7 +51,7 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
     if not ranked:
         return []
     best, chance = said[ranked[0]], chances[ranked[0]]
-    given_up = any(later.has("unknown") and sign("gives_up").search(later.text) for later in said[ranked[0] + 1 :])
+    given_up = any(map(_gives_up, said[ranked[0] + 1 :]))
     is_faint = given_up or (alone and not (sign("fault").search(best.text) or best.has("states_cause")))
     if chance < (_LIKELY if is_faint else _POSSIBLE):
         return []
@@ -64,6 +65,11 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
     )
     role = Role.CAUSE if is_sure else Role.SUSPECTED
     return [Passage(tuple(said[span.start : span.stop]), role) for span in spans.values()]
+
+
+def _gives_up(sentence: Sentence) -> bool:
+    is_at_a_loss = sentence.has("unknown") and sign("gives_up").search(sentence.text)
+    return bool(is_at_a_loss or sign("never_explained").search(sentence.text))
 
 
 def _is_telling(sentence: Sentence, topic: Topic) -> bool:
@@ -85,6 +91,7 @@ def _spans(said: Sequence[Sentence], chances: Sequence[float], ranked: Sequence[
     merits = {
         place: chances[place] * (1 if _is_near(said[place], best) else _APART + topic.shared(said[place], about_best))
         for place in ranked[1:]
+        if chances[place] >= _WORTH_A_SECOND_GUESS or not _is_guess(said[place])
     }
     # Beside a cause that is given in so many words, more would only be noise.
     is_given = best.has("states_cause") and _is_sure(best, chance, topic)

@@ -125,7 +125,8 @@ def _kept_promises(said: Sequence[Sentence]) -> Iterator[tuple[Sentence, tuple[S
         if not sign("done").match(done.text) or is_failure(done) or done.has("unaided") or done.has("asks"):
             continue
         for before in reversed(said[max(0, place - _REACH_OF_A_PROMISE) : place]):
-            if is_action(before) or sign("calls_off").search(before.as_typed):
+            is_another_deed = is_action(before) and (before.speaker == done.speaker or is_a_cure(before))
+            if is_another_deed or sign("calls_off").search(before.as_typed):
                 break
             if text := _promised(before, done):
                 yield before, (done, text)

@@ -55,7 +55,7 @@ class ExtractiveSummarizer:
         taken = {*blamed, *(deed.sentence for deed in tried)}
         prose = [sentence for sentence in said if not sentence.is_paste and topic.relevance(sentence) >= _OFF_TOPIC]
         rest = [sentence for sentence in prose if sentence not in taken]
-        since = max((claim.at[0] for claim in done), default=0)
+        since = max((claim.at[0] for claim in done), default=len(transcript.lines) // 2)
         claims = [
             _symptom([sentence for sentence in prose[:_OPENING_SENTENCES] if sentence not in taken], transcript),
             *cause,
@@ -91,7 +91,8 @@ def _state(later: Sequence[Sentence], done: Sequence[Claim]) -> list[Claim]:
     relapse = max((place for place, sentence in enumerate(later) if is_failure(sentence)), default=-1)
     for sentence in later[relapse + 1 :]:
         is_good = deeds.is_good_news(sentence) if sentence.line in witnesses else is_recovery(sentence)
-        if is_good and sentence.is_fact and sentence.words >= _FEWEST_WORDS - 1:
+        is_whole = sentence.words >= _FEWEST_WORDS - 1 and not sign("small_talk").search(sentence.text)
+        if is_good and is_whole and sentence.is_fact:
             return [Claim(Role.STATE, (sentence.line,), sentence.text)]
     return []
 

@@ -13,6 +13,7 @@ from summarizers.topic import Topic
 
 _MOST = {Role.FAILED: 2, Role.FIX: 2, Role.DID: 3}
 _ON_TOPIC = 0.55
+_SOME_JARGON = 0.2
 _LIKELY = 0.5
 _POSSIBLE = 0.12
 _SHARE_OF_THE_BEST = 0.4
@@ -36,7 +37,8 @@ def signs(deeds: Sequence[Deed], causes: Sequence[Sentence], topic: Topic) -> li
             "technical": topic.technical(deed.sentence),
             "relevance": topic.relevance(deed.sentence),
             "ticket": deed.sentence.has("ticket"),
-            **{name: sign(name).search(deed.sentence.as_typed) is not None for name in ("aside", "only_watches")},
+            "aside": sign("aside").search(deed.sentence.as_typed) is not None,
+            "only_watches": sign("only_watches").search(deed.text) is not None,
         }
         if deed.effect is not Effect.FAILED and deed.sentence not in causes
         else {}
@@ -48,7 +50,7 @@ def claims(deeds: Sequence[Deed], chances: Sequence[float], topic: Topic) -> Ite
     """Dead ends, and then the likeliest first."""
     least = max(_POSSIBLE, max(chances, default=0) * _SHARE_OF_THE_BEST)
     hopeful = {deed: chance for deed, chance in zip(deeds, chances, strict=True) if chance >= least}
-    helped = {deed for deed, chance in hopeful.items() if chance >= _LIKELY and _has_earned_the_name(deed)}
+    helped = {deed for deed, chance in hopeful.items() if chance >= _LIKELY and _has_earned_the_name(deed, topic)}
     # If people went on mending after one thing seemed to help, only the last can be called the fix.
     last = max((deed.at[0] for deed in helped), default=0)
     roles = {deed: Role.FAILED for deed in deeds if _is_a_dead_end(deed, topic)}
@@ -65,9 +67,12 @@ def claims(deeds: Sequence[Deed], chances: Sequence[float], topic: Topic) -> Ite
             yield Claim(role, deed.at, deed.text)
 
 
-def _has_earned_the_name(deed: Deed) -> bool:
-    is_beside_the_point = sign("only_watches").search(deed.text) and not deed.sentence.has("changes_something")
-    return deed.effect is Effect.HELPED and not is_beside_the_point
+def _has_earned_the_name(deed: Deed, topic: Topic) -> bool:
+    """In a busy channel, good news follows all sorts of deeds."""
+    sentence = deed.sentence
+    is_tied = is_a_cure(sentence) or sentence.has("helped") or topic.technical(sentence) >= _SOME_JARGON
+    is_beside_the_point = sign("only_watches").search(deed.text) and not sentence.has("changes_something")
+    return deed.effect is Effect.HELPED and is_tied and not is_beside_the_point
 
 
 def _is_a_dead_end(deed: Deed, topic: Topic) -> bool:
