@@ -38,7 +38,7 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
             "tells_an_effect": sentence.line in outcomes,
             "technical": topic.technical(sentence),
             "central": topic.central(sentence),
-            "isolated": topic.central(sentence) + topic.in_title(sentence) == 0,
+            "isolated": _is_long(said) and topic.central(sentence) + topic.in_title(sentence) == 0,
             "relevance": topic.relevance(sentence),
             "shares_title": topic.in_title(sentence),
             "shares_deed": topic.shared(sentence, mended),
@@ -48,6 +48,10 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
         else {}
         for place, sentence in enumerate(said)
     ]
+
+
+def _is_long(said: Sequence[Sentence]) -> bool:
+    return said[-1].line - said[0].line >= _NEAR
 
 
 def _may_have_broken_it(deed: Deed) -> bool:
@@ -93,6 +97,9 @@ def _setting(place: int, said: Sequence[Sentence]) -> Signs:
     before, after = said[max(0, place - _NEAR) : place], said[place + 1 : place + 1 + _NEAR]
     message = [other for other in (*before, sentence) if other.line == sentence.line]
     messages_before, opening = sentence.line - said[0].line, min(_OPENING_MESSAGES, said[-1].line / 3)
+    # A thread opens with symptoms and guesses, unless it is so short that somebody knew at once.
+    reads_as_a_symptom = sign("symptom").search(sentence.text) and not sentence.has("states_cause")
+    is_opening = (_is_long(said) or reads_as_a_symptom) and not sign("names_cause").search(sentence.text)
     return {
         "discovers": any(sign("discovers").search(other.as_typed) for other in message),
         "answers_why": any(sign("asks_for_cause").search(other.text) for other in before),
@@ -101,5 +108,5 @@ def _setting(place: int, said: Sequence[Sentence]) -> Signs:
         "beside_a_fault": any(sign("fault").search(other.text) for other in (*before[-1:], *after[:1])),
         "leads_on": any(sign("leans_back").match(other.as_typed) for other in after[:1]),
         "leans_back": sign("leans_back").match(sentence.as_typed) is not None,
-        "opening": 0 if sign("names_cause").search(sentence.text) else max(0, 1 - messages_before / opening),
+        "opening": max(0, 1 - messages_before / opening) if is_opening else 0,
     }

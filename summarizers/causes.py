@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from afternote.findings import MAX_CITATIONS, Claim, Role
-from filters.speech import Mood, Sentence
+from filters.speech import Mood, Sentence, cue
 from summarizers.cues import sign
 from summarizers.topic import Topic
 
+_CERTAIN = 0.98
 _SURE = 0.7
 _LIKELY = 0.5
 _POSSIBLE = 0.2
@@ -53,15 +54,19 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
     best, chance = said[ranked[0]], chances[ranked[0]]
     given_up = any(map(_gives_up, said[ranked[0] + 1 :]))
     is_faint = given_up or (alone and not (sign("fault").search(best.text) or best.has("states_cause")))
-    if chance < (_LIKELY if is_faint else _POSSIBLE):
+    if chance < (_SURE if given_up and alone else _LIKELY if is_faint else _POSSIBLE):
         return []
     spans = _spans(said, chances, ranked, topic)
+    told = {place for span in spans.values() for place in span}
+    # In dense, technical prose many sentences score well, and then no score means much.
+    rivals = sum(chances[place] >= _LIKELY for place in ranked if place not in told)
     # One label for all: a suspicion beside a cause would only puzzle the reader.
     is_sure = (
         not given_up
         and _is_sure(best, chance, topic)
-        and all(chances[place] >= _LIKELY for place in spans)
-        and not any(_is_guess(said[place]) for span in spans.values() for place in span)
+        and (_is_given(best, topic) or chance >= _CERTAIN or not rivals)
+        and all(chances[place] >= _LIKELY and _explains(said[span.start : span.stop]) for place, span in spans.items())
+        and not any(_is_guess(said[place]) for place in told)
     )
     role = Role.CAUSE if is_sure else Role.SUSPECTED
     return [Passage(tuple(said[span.start : span.stop]), role) for span in spans.values()]
@@ -77,9 +82,18 @@ def _is_telling(sentence: Sentence, topic: Topic) -> bool:
     return is_worded_so or topic.technical(sentence) >= _SOME_JARGON
 
 
+def _explains(told: Sequence[Sentence]) -> bool:
+    wordings = [sign("names_cause"), sign("consequence"), sign("fault"), cue("states_cause")]
+    return any(wording.search(sentence.as_typed) for sentence in told for wording in wordings)
+
+
+def _is_given(sentence: Sentence, topic: Topic) -> bool:
+    """People say "because" of many things, so that alone will not do."""
+    return sentence.has("states_cause") and bool(sign("names_cause").search(sentence.text) or topic.in_title(sentence))
+
+
 def _is_sure(sentence: Sentence, chance: float, topic: Topic) -> bool:
-    is_named = sign("names_cause").search(sentence.text) is not None or topic.in_title(sentence) > 0
-    is_stated = sentence.has("states_cause") and is_named and chance >= _LIKELY
+    is_stated = _is_given(sentence, topic) and chance >= _LIKELY
     is_tied = topic.central(sentence) + topic.in_title(sentence) > 0
     return (is_stated or (is_tied and chance >= _SURE)) and topic.relevance(sentence) >= _ON_TOPIC
 
@@ -94,7 +108,7 @@ def _spans(said: Sequence[Sentence], chances: Sequence[float], ranked: Sequence[
         if chances[place] >= _WORTH_A_SECOND_GUESS or not _is_guess(said[place])
     }
     # Beside a cause that is given in so many words, more would only be noise.
-    is_given = best.has("states_cause") and _is_sure(best, chance, topic)
+    is_given = _is_given(best, topic) and chance >= _LIKELY
     least = _SURE if is_given else max(_WORTH_ADDING, chance * _SHARE_OF_THE_BEST)
     spans: dict[int, range] = {}
     for place in [ranked[0], *sorted((place for place in merits if merits[place] >= least), key=lambda p: -merits[p])]:

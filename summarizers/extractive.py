@@ -91,8 +91,8 @@ def _state(later: Sequence[Sentence], done: Sequence[Claim]) -> list[Claim]:
     relapse = max((place for place, sentence in enumerate(later) if is_failure(sentence)), default=-1)
     for sentence in later[relapse + 1 :]:
         is_good = deeds.is_good_news(sentence) if sentence.line in witnesses else is_recovery(sentence)
-        is_whole = sentence.words >= _FEWEST_WORDS - 1 and not sign("small_talk").search(sentence.text)
-        if is_good and is_whole and sentence.is_fact:
+        is_idle = any(sign(name).search(sentence.text) for name in ("small_talk", "closes_the_alert"))
+        if is_good and not is_idle and sentence.is_fact and sentence.words >= _FEWEST_WORDS - 1:
             return [Claim(Role.STATE, (sentence.line,), sentence.text)]
     return []
 

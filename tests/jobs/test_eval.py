@@ -3,11 +3,13 @@ import json
 import pytest
 
 from afternote.errors import SetupError
+from jobs.evaluate import BUNDLED
 from sources.labelled import read_labelled
 from tests.fakes import bedrock
 from tests.fakes.world import STORY
 
 SONNET = f"us.{bedrock.SONNET_46}"
+MEASURES = ("has_cause", "has_fix", "false_cause", "leaks", "shown_to_model")
 THREAD = {
     "title": "checkout-api p99 above 4s",
     "messages": [{"author": "Priya Rao", "text": text} for text in STORY],
@@ -32,13 +34,15 @@ def file(tmp_path):
 
 
 def test_the_extractive_summarizer_scores_no_worse_than_it_did(world):
-    """Raise these when it improves."""
+    """Raise these when it improves. It was fitted to the tuned threads, so they guard it but do not measure it."""
     [model] = world.afternote("eval", "--model", "extractive").report["models"]
-    counts = {name: share["count"] for name, share in model["counts"].items()}
-    assert len(model["threads"]) == 86
-    assert counts["cause_recall"] >= 44
-    assert counts["fix_recall"] >= 54
-    assert counts["false_causes"] <= 1
+    rows = [json.loads(line) for line in BUNDLED.read_text(encoding="utf-8").splitlines()]
+    tuned = [trial for trial, row in zip(model["threads"], rows, strict=True) if row["split"] == "tuned"]
+    counts = {name: sum(trial[name] or 0 for trial in tuned) for name in MEASURES}
+    assert len(tuned) == 112
+    assert counts["has_cause"] >= 85
+    assert counts["has_fix"] >= 89
+    assert counts["false_cause"] == 0
     assert counts["leaks"] <= 4
     assert counts["shown_to_model"] <= 27
 
