@@ -96,7 +96,7 @@ def _setting(place: int, said: Sequence[Sentence]) -> Signs:
     sentence = said[place]
     before, after = said[max(0, place - _NEAR) : place], said[place + 1 : place + 1 + _NEAR]
     message = [other for other in (*before, sentence) if other.line == sentence.line]
-    messages_before, opening = sentence.line - said[0].line, min(_OPENING_MESSAGES, said[-1].line / 3)
+    messages_before, opening = sentence.line - said[0].line, min(_OPENING_MESSAGES, max(_NEAR, said[-1].line / 3))
     # A thread opens with symptoms and guesses, unless it is so short that somebody knew at once.
     reads_as_a_symptom = sign("symptom").search(sentence.text) and not sentence.has("states_cause")
     is_opening = (_is_long(said) or reads_as_a_symptom) and not sign("names_cause").search(sentence.text)

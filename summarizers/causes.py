@@ -12,6 +12,7 @@ _CERTAIN = 0.98
 _SURE = 0.7
 _LIKELY = 0.5
 _POSSIBLE = 0.2
+_FAINT = 0.1
 _WORTH_ADDING = 0.15
 _WORTH_A_SECOND_GUESS = 0.3
 _SHARE_OF_THE_BEST = 0.35
@@ -53,8 +54,7 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
         return []
     best, chance = said[ranked[0]], chances[ranked[0]]
     given_up = any(map(_gives_up, said[ranked[0] + 1 :]))
-    is_faint = given_up or (alone and not (sign("fault").search(best.text) or best.has("states_cause")))
-    if chance < (_SURE if given_up and alone else _LIKELY if is_faint else _POSSIBLE):
+    if chance < _least_chance(best, given_up=given_up, alone=alone):
         return []
     spans = _spans(said, chances, ranked, topic)
     told = {place for span in spans.values() for place in span}
@@ -70,6 +70,14 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
     )
     role = Role.CAUSE if is_sure else Role.SUSPECTED
     return [Passage(tuple(said[span.start : span.stop]), role) for span in spans.values()]
+
+
+def _least_chance(best: Sentence, *, given_up: bool, alone: bool) -> float:
+    if given_up:
+        return _SURE if alone else _LIKELY
+    if best.has("states_cause"):
+        return _FAINT
+    return _LIKELY if alone and not sign("fault").search(best.text) else _POSSIBLE
 
 
 def _gives_up(sentence: Sentence) -> bool:
