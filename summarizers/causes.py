@@ -115,9 +115,10 @@ def _spans(said: Sequence[Sentence], chances: Sequence[float], ranked: Sequence[
         for place in ranked[1:]
         if chances[place] >= _WORTH_A_SECOND_GUESS or not _is_guess(said[place])
     }
-    # Beside a cause that is given in so many words, more would only be noise.
-    is_given = _is_given(best, topic) and chance >= _LIKELY
-    least = _SURE if is_given else max(_WORTH_ADDING, chance * _SHARE_OF_THE_BEST)
+    least = max(_WORTH_ADDING, chance * _SHARE_OF_THE_BEST)
+    # Beside a cause that is given in so many words, more would mostly be noise.
+    if chance >= (_LIKELY if _is_given(best, topic) else _CERTAIN):
+        merits = {place: merit for place, merit in merits.items() if merit >= _SURE and _explains([said[place]])}
     spans: dict[int, range] = {}
     for place in [ranked[0], *sorted((place for place in merits if merits[place] >= least), key=lambda p: -merits[p])]:
         taken = {other for span in spans.values() for other in span}

@@ -9,6 +9,7 @@ from filters.effects import Effect, effect, is_action, is_failure, is_recovery, 
 from filters.speech import Mood, Sentence
 from filters.terms import is_denial, stem
 from summarizers.cues import sign
+from summarizers.tense import in_the_past
 from summarizers.topic import Topic
 
 _CHANGE_NOTHING = frozenset(map(stem, data.words("summarizers", "cues", "change_nothing")))
@@ -101,6 +102,7 @@ def _told(sentence: Sentence) -> str | None:
         if not is_action(sentence):
             return None
     text = sign("action_lead").sub("", without_effect(sentence))
+    text = in_the_past(text) if sign("logged").match(sentence.as_typed) else text
     is_whole = " " in text or sign("whole_deed").fullmatch(text)
     return text if is_whole and not sign("no_deed").search(sentence.text) else None
 
@@ -142,4 +144,4 @@ def _promised(sentence: Sentence, done: Sentence) -> str | None:
     verb = match["verb"].lower()
     # Any noun may open a sentence, so a bare order takes a verb that is seldom anything else.
     is_verb = is_remedy(verb) if match.start("verb") else is_cure_verb(verb) and not verb.endswith("s")
-    return sentence.text[match.start("verb") :].rstrip("?") if is_verb else None
+    return in_the_past(verb + sentence.text[match.end("verb") :].rstrip("?")) if is_verb else None

@@ -79,9 +79,9 @@ def test_bad_news_that_sounds_like_good_news_does_not(news):
 @pytest.mark.parametrize(
     ("texts", "deed"),
     [
-        (["i'll restart the workers", "graphs look odd", "ok it's back up"], "restart the workers"),
-        (["cordon the bad node", "ok that's done, waiting for the pods"], "cordon the bad node"),
-        (["i have a patch to pin urllib3", "that merged"], "pin urllib3"),
+        (["i'll restart the workers", "graphs look odd", "ok it's back up"], "restarted the workers"),
+        (["cordon the bad node", "ok that's done, waiting for the pods"], "cordoned the bad node"),
+        (["i have a patch to pin urllib3", "that merged"], "pinned urllib3"),
     ],
 )
 def test_a_promise_a_request_or_a_patch_is_a_deed_once_it_is_reported_done(texts, deed):
