@@ -27,6 +27,8 @@ def is_action(sentence: Sentence) -> bool:
         return False
     if cue("ticket").search(" ".join(sentence.text.split()[:_SHORT_OPENING])):
         return False
+    if (logged := cue("logged").match(sentence.as_typed)) and is_remedy(logged["verb"].lower()):
+        return True
     start = _start_of_deed(sentence.text)
     if start is None:
         credit = cue("helped").search(sentence.text)

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from afternote import data
 from filters.effects import Effect, effect, is_action, is_failure, is_recovery, is_remedy, without_effect
-from filters.speech import Mood, Sentence
+from filters.speech import Mood, Sentence, cue
 from filters.terms import is_denial, stem
 from summarizers.cues import sign
 from summarizers.tense import in_the_past
@@ -102,7 +102,7 @@ def _told(sentence: Sentence) -> str | None:
         if not is_action(sentence):
             return None
     text = sign("action_lead").sub("", without_effect(sentence))
-    text = in_the_past(text) if sign("logged").match(sentence.as_typed) else text
+    text = in_the_past(text) if cue("logged").match(sentence.as_typed) else text
     is_whole = " " in text or sign("whole_deed").fullmatch(text)
     return text if is_whole and not sign("no_deed").search(sentence.text) else None
 
@@ -118,7 +118,7 @@ def _has_the_shape_of_a_deed(sentence: Sentence) -> bool:
         return not is_news and stem(match["verb"].lower()) not in _CHANGE_NOTHING
     if match := sign("deed_as_noun").search(sentence.text):
         return is_cure_verb((match["noun"] or match["verb"]).lower())
-    return any(sign(name).match(sentence.as_typed) for name in ("command", "logged"))
+    return bool(sign("command").match(sentence.text) or cue("logged").match(sentence.as_typed))
 
 
 def _kept_promises(said: Sequence[Sentence]) -> Iterator[tuple[Sentence, tuple[Sentence, str]]]:
