@@ -8,7 +8,9 @@ from afternote.transcript import ALERT, Line, Scrubbed, Transcript
 from filters import support
 from filters.effects import is_action, without_effect
 from filters.evidence import Evidence, Talk
+from filters.labels import mislabelled
 from filters.logs import clip
+from filters.reversal import reversed_meaning
 from filters.scrub import Scrubber
 from filters.standing import overstated
 from filters.wording import fit_for_a_note
@@ -55,21 +57,24 @@ def _judge(claim: Evidence, scrub: Scrubber) -> tuple[str | None, Evidence | Non
         return support.invented_literal(claim) or why, None
     if why := _miswording(claim):
         stand_in = _stand_in(claim, scrub)
-        if stand_in is None or overstated(stand_in):
+        if stand_in is None or overstated(stand_in) or mislabelled(stand_in):
             return why, None
         return f"{why} A responder's own sentence stands in.", stand_in
-    objection = overstated(claim) if claim.talk.in_english else None
+    return _judge_label(claim) if claim.talk.in_english else (None, claim)
+
+
+def _judge_label(claim: Evidence) -> tuple[str | None, Evidence | None]:
+    objection = overstated(claim)
     if objection is None:
-        return None, claim
-    if objection.weaker is None:
+        why = mislabelled(claim)
+        return why, None if why else claim
+    if objection.weaker is None or mislabelled(claim):
         return objection.why, None
     return f"{objection.why} Kept as “{ROLE_NAMES[objection.weaker]}”.", replace(claim, role=objection.weaker)
 
 
 def _miswording(claim: Evidence) -> str | None:
-    english = (
-        [support.invented_name, support.invented_clause, support.reversed_meaning] if claim.talk.in_english else []
-    )
+    english = [support.invented_name, support.invented_clause, reversed_meaning] if claim.talk.in_english else []
     return next((why for test in (support.invented_literal, *english) if (why := test(claim))), None)
 
 
@@ -83,7 +88,7 @@ def _stand_in(claim: Evidence, scrub: Scrubber) -> Evidence | None:
     fits_label = is_action(source) if is_deed else source.is_fact or claim.role in {Role.SUSPECTED, Role.TODO}
     is_whole = len(text.split()) in _STAND_IN_WORDS and not _LEANS_ON_CONTEXT.search(text) and not source.has("asks")
     # A reversed claim's label was chosen for the reversed meaning, and does not fit the true sentence.
-    is_source = claim.overlap(source) >= len(claim.content) * 0.4 and not support.reversed_meaning(claim)
+    is_source = claim.overlap(source) >= len(claim.content) * 0.4 and not reversed_meaning(claim)
     return replace(claim, text=text) if fits_label and is_whole and is_source and not _bad_length(text) else None
 
 

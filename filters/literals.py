@@ -12,6 +12,7 @@ _SPELT_OUT: dict[str, str] = data.table("filters", "literals")["numbers"]
 _ENGLISH_COMPOUND = re.compile(
     r"^(?:per|non|post|pre|re|cross|multi|single|in|on|off)-|-(?:side|wide|level|only|based|\w+ed|\w+ing)$"
 )
+_AGENT = data.pattern("filters", "literals", "agent")
 _CODE = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[._-]+|,(?=\d{3}\b))[A-Za-z0-9]+)*")
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:,\d{3}\b)*(?:\.\d+)*")
@@ -31,7 +32,7 @@ def unsupported(claim: str, evidence: str) -> Iterator[str]:
             # "4s" may stand for "4 seconds", and "v2.31" for "2.31".
             if not _numbers(word) <= numbers:
                 yield token
-        elif _is_identifier(token) and not _holds(evidence, word):
+        elif _is_identifier(token) and not _holds(evidence, word) and not _holds(evidence, word.replace("-", " ")):
             yield token
 
 
@@ -40,13 +41,14 @@ def _is_identifier(token: str) -> bool:
     names_a_system = (
         "-" in word and not _ENGLISH_COMPOUND.search(word) and not _SYSTEM_PARTS.isdisjoint(word.split("-"))
     )
+    names_a_system = names_a_system or _AGENT.fullmatch(word) is not None
     has_marks = re.search(r"[\d._]", word) and word not in _ABBREVIATIONS
     return bool(has_marks or names_a_system or re.search(r"[a-z]{2}[A-Z][a-z]", token))
 
 
 def _holds(evidence: str, literal: str) -> bool:
     """Whole, so that OPS-118 is not found in OPS-1182, nor v2.3 in v2.3.1."""
-    return re.search(rf"(?<![a-z0-9]){re.escape(literal)}(?![a-z0-9]|\.\d)", evidence) is not None
+    return re.search(rf"(?<![a-z0-9]){re.escape(literal)}(?:(?<=[a-z]\d)s)?(?![a-z0-9]|\.\d)", evidence) is not None
 
 
 def _numbers(text: str) -> set[str]:

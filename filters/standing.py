@@ -1,15 +1,22 @@
 """Finds a label that says more than the thread: a plan as done, a guess as the cause, a dud as the fix."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from afternote import data
 from afternote.findings import DEEDS, Role
+from filters.certainty import LEAVES_OPEN, mood_of
 from filters.effects import Effect, effect, is_action, is_failure, is_recovery
 from filters.evidence import Evidence, terms_of
 from filters.speech import Mood, Sentence, cue
 from filters.terms import is_denial
 
+_RETRACTS = data.pattern("filters", "doubt", "retracts")
+_NO_VERDICT = data.pattern("filters", "doubt", "no_verdict")
+_ALIBI = data.pattern("filters", "doubt", "alibi")
 _MESSAGES_TO_WRAP_UP = 5
+_WORDS_OF_A_THEORY = 4
 _TAKES = {
     Role.SUSPECTED: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
     Role.RULED_OUT: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
@@ -35,7 +42,7 @@ def overstated(evidence: Evidence) -> Objection | None:
     role, source = evidence.role, evidence.closest
     if role in {Role.CAUSE, Role.SUSPECTED} and (later := _dismissal(evidence, source)):
         return Objection(f"Message {later.line} rules it out.")
-    mood = Mood.FACT if role in DEEDS and _tells_the_deed(evidence, source) else _mood(evidence, source)
+    mood = Mood.FACT if role in DEEDS and _tells_the_deed(evidence, source) else mood_of(evidence, source)
     if mood is not Mood.FACT and mood not in _TAKES.get(role, ()):
         is_guess = role is Role.CAUSE and mood in {Mood.GUESS, Mood.QUESTION}
         return Objection(_ONLY[mood], Role.SUSPECTED if is_guess else None)
@@ -50,32 +57,6 @@ def _tells_the_deed(evidence: Evidence, source: Sentence) -> bool:
     return is_action(source) and any(map(evidence.content[0].is_form_of, opening))
 
 
-def _mood(evidence: Evidence, source: Sentence) -> Mood:
-    """The mood in which most of the claim's words were said. A word said once as a fact is a fact."""
-    clauses = [clause for sentence in evidence.cited for clause in sentence.clauses]
-    weights = dict.fromkeys(Mood, 0.0)
-    for term in evidence.content:
-        moods = [clause.mood for clause in clauses if any(map(term.is_form_of, clause.terms))]
-        if moods:
-            weights[Mood.FACT if Mood.FACT in moods else moods[0]] += 1 if term in evidence.key_terms else 0.5
-    if not any(weights.values()):
-        return source.clauses[0].mood if source.clauses else Mood.FACT
-    doubted = sum(weights.values()) - weights[Mood.FACT]
-    mood = max(list(Mood)[1:], key=weights.__getitem__) if doubted >= weights[Mood.FACT] else Mood.FACT
-    later = [sentence for sentence in evidence.cited if sentence.line > source.line]
-    if mood is not Mood.INSTRUCTION and any(cue("confirms").search(sentence.as_typed) for sentence in later):
-        return Mood.FACT
-    if mood is Mood.FACT and evidence.role is Role.CAUSE and not later and _is_hedged_afterwards(evidence, source):
-        return Mood.GUESS
-    return mood
-
-
-def _is_hedged_afterwards(evidence: Evidence, source: Sentence) -> bool:
-    """As in "the deploy went out at noon. probably that"."""
-    rest = [sentence for sentence in evidence.after(source) if sentence.line == source.line]
-    return len(evidence.lines) == 1 and any(sentence.has("guesses") and sentence.words <= 6 for sentence in rest)  # noqa: PLR2004
-
-
 def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
     """A message after those cited that clears the suspect."""
     last_cited = evidence.lines[-1].number
@@ -83,26 +64,49 @@ def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
     before_the_fix = not any(
         _may_have_helped(evidence, sentence) for sentence in evidence.talk.sentences if sentence.line <= last_cited
     )
+    has_spoken = False
     for line, group in groupby(evidence.after(source), key=lambda sentence: sentence.line):
         message = list(group)
         if line <= last_cited:
             continue
-        names_it = any(term.is_form_of(said) for term in evidence.key_terms for said in terms_of(message))
+        names_it = _names(evidence, message)
         for sentence in message:
             # Once something has been mended, "the pool is fine" is news of recovery.
             before_the_fix = before_the_fix and not _may_have_helped(evidence, sentence)
-            dismissed = sentence.has("dismisses") and sentence.is_fact and (names_it or line == last_cited + 1)
+            is_retracted = not has_spoken and sentence.speaker == source.speaker and _RETRACTS.search(sentence.text)
+            has_alibi = _ALIBI.search(sentence.text) and _names(evidence, [sentence]) and len(evidence.lines) == 1
+            is_dismissed = _dismisses(sentence) and (names_it or line == last_cited + 1)
+            dismissed = sentence.is_fact and (is_dismissed or is_retracted or has_alibi)
             if dismissed or (
                 len(evidence.lines) == 1 and _clears(evidence, sentence, loosely=in_passing and before_the_fix)
             ):
                 return sentence
+        # After the speaker's next theory, "I was wrong" is about that one.
+        has_spoken = has_spoken or any(
+            sentence.speaker == source.speaker and sentence.words >= _WORDS_OF_A_THEORY and not is_action(sentence)
+            for sentence in message
+        )
     return None
 
 
+def _dismisses(sentence: Sentence) -> bool:
+    return sentence.has("dismisses") and not LEAVES_OPEN.search(sentence.text)
+
+
+def _names(evidence: Evidence, said: Iterable[Sentence]) -> bool:
+    return any(term.is_form_of(other) for other in terms_of(said) for term in evidence.key_terms)
+
+
 def _clears(evidence: Evidence, sentence: Sentence, *, loosely: bool) -> bool:
+    if sentence.is_paste or sentence.has("ticket"):
+        return False
     for clause in sentence.clauses:
         named = [said for said in clause.terms if any(map(said.is_form_of, evidence.key_terms))]
-        if clause.mood is Mood.FACT and named and not sentence.is_paste:
+        if (
+            clause.mood is Mood.FACT
+            and named
+            and not (LEAVES_OPEN.search(clause.text) or _NO_VERDICT.match(clause.text))
+        ):
             is_denied = any(said.negated for said in named) and not any(term.negated for term in evidence.content)
             is_well = cue("all_is_well").search(clause.text) and not clause.is_denial
             if (is_denied and (loosely or cue("denies_being").search(clause.text))) or (is_well and loosely):
@@ -140,12 +144,16 @@ def _is_about(evidence: Evidence, sentence: Sentence) -> bool:
 
 def _no_dead_end(evidence: Evidence, source: Sentence) -> Objection | None:
     cited = evidence.cited
-    if any(is_failure(sentence) or sentence.has("dismisses") for sentence in cited):
+    if evidence.role is Role.RULED_OUT and LEAVES_OPEN.search(source.text) and source.line == cited[-1].line:
+        return Objection(f"Message {source.line} leaves it open.")
+    if any(is_failure(sentence) or _dismisses(sentence) for sentence in cited):
         return None
     if evidence.role is Role.FAILED:
         told, witness = effect([source, *evidence.after(source)])
         if told is Effect.HELPED and witness in cited and is_recovery(cited[-1]):
             return Objection(f"Message {witness.line} says that it helped.")
+        if told is not Effect.FAILED and len(evidence.lines) == 1 and len(source.clauses) == len(cited) == 1:
+            return Objection("No message says that it did not help.", Role.DID)
         return None
     is_cleared = any(is_denial(sentence.as_typed) or sentence.has("all_is_well") for sentence in cited)
     if len(evidence.lines) == 1 and not is_cleared and not _dismissal(evidence, source):

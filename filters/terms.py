@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import snowballstemmer
@@ -13,7 +13,7 @@ from filters.english import PLACEHOLDER, UNSPACED, fold
 
 _TABLE = data.table("filters", "terms")
 _FUNCTION = data.words("filters", "terms", "function")
-_NEGATORS = data.words("filters", "terms", "negators")
+NEGATORS = data.words("filters", "terms", "negators")
 _FOREIGN = data.words("filters", "terms", "foreign")
 _IRREGULAR = dict(pair.split(":") for pair in _TABLE["irregular"].split())
 
@@ -32,22 +32,20 @@ def stem(word: str) -> str:
         return "_".join(_stemmer.stemWord(_IRREGULAR.get(part, part)) for part in word.split("_"))
 
 
-def _stems(words: str) -> frozenset[str]:
+def stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
 def _meanings() -> dict[str, set[str]]:
     meanings = defaultdict(set)
     for number, group in enumerate(_TABLE["synonyms"]):
-        for member in _stems(group):
+        for member in stems(group):
             meanings[member].add(f"#{number}")
     return dict(meanings)
 
 
-_STOCK = _stems(_TABLE["stock"])
-_NEGATIVE = _stems(_TABLE["negative"])
+_STOCK = stems(_TABLE["stock"])
 _MEANINGS = _meanings()
-OPPOSITES = [(_stems(one), _stems(other)) for one, other in _TABLE["opposites"]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,11 +59,10 @@ class Term:
 
     @property
     def is_stock(self) -> bool:
-        return not _STOCK.isdisjoint(self.stems)
+        return self.is_in(_STOCK)
 
-    @property
-    def is_negative(self) -> bool:
-        return not _NEGATIVE.isdisjoint(self.stems)
+    def is_in(self, group: frozenset[str]) -> bool:
+        return not group.isdisjoint(self.stems)
 
     def is_form_of(self, other: "Term") -> bool:
         """The same stem, or a shortening such as "cert" or "rabbit"."""
@@ -73,32 +70,40 @@ class Term:
             return True
         short, long = sorted((stem(self.word), stem(other.word)), key=len)
         is_word = short.isalpha() and other.is_content and self.is_content
-        return is_word and len(short) >= _SHARED_START and (short[:6] == long[: len(short[:6])] or long.endswith(short))
+        # One letter more makes "block" of "lock", and no compound.
+        is_part = long.startswith(short[:6]) or long[2:].endswith(short)
+        return is_word and len(short) >= _SHARED_START and is_part
 
     def means(self, other: "Term") -> bool:
         return not self.meanings.isdisjoint(other.meanings) or self.is_form_of(other)
 
 
-def terms(clause: str) -> list[Term]:
+def tokens(clause: str) -> list[Term]:
+    """Every word, negators too. Only a word such as "unpatched" comes negated."""
     words = _words(clause)
-    found, reach = [], 0
+    found = []
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word in _NEGATORS:
+        undone, phrase = _UNDONE.match(word), stem(f"{word}_{following}")
+        forms = frozenset({stem(word), phrase, *([stem(word[2:])] if undone else [])})
+        meanings = frozenset().union(*(_MEANINGS.get(form, ()) for form in forms))
+        is_content = (word not in _FUNCTION and (len(word) > 1 or word.isdecimal())) or phrase in _MEANINGS
+        found.append(Term(word, forms, meanings, is_content, negated=bool(undone)))
+    return found
+
+
+def terms(clause: str) -> list[Term]:
+    found, reach = [], 0
+    for term in tokens(clause):
+        if term.word in NEGATORS:
             reach = _NEGATED_WORDS
             continue
-        undone = _UNDONE.match(word)
-        stems = {stem(word), stem(f"{word}_{following}"), *([stem(word[2:])] if undone else [])}
-        meanings = frozenset().union(*(_MEANINGS.get(form, ()) for form in stems))
-        is_content = (word not in _FUNCTION and (len(word) > 1 or word.isdecimal())) or stem(
-            f"{word}_{following}"
-        ) in _MEANINGS
-        found.append(Term(word, frozenset(stems), meanings, is_content, negated=bool(reach) != bool(undone)))
-        reach -= bool(reach and is_content)
+        found.append(replace(term, negated=not term.negated) if reach else term)
+        reach -= bool(reach and term.is_content)
     return found
 
 
 def is_denial(clause: str) -> bool:
-    return not _NEGATORS.isdisjoint(_words(clause))
+    return not NEGATORS.isdisjoint(_words(clause))
 
 
 def is_english(text: str) -> bool:
@@ -106,7 +111,7 @@ def is_english(text: str) -> bool:
     foreign = sum(
         len(word) // 2 if UNSPACED.search(word) else word in _FOREIGN or not fold(word).isascii() for word in words
     )
-    return foreign <= max(1, sum(word in _FUNCTION or word in _NEGATORS for word in words) / 2)
+    return foreign <= max(1, sum(word in _FUNCTION or word in NEGATORS for word in words) / 2)
 
 
 def _words(text: str) -> list[str]:

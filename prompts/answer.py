@@ -14,8 +14,9 @@ class _Claim(BaseModel):
     model_config = _CLOSED
 
     role: Role = Field(alias="is")
-    at: list[int]
+    # A model writes the fields in this order. Asked for `at` first, a small one just counts upwards.
     text: str
+    at: list[int]
 
 
 class _Answer(BaseModel):

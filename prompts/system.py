@@ -20,5 +20,5 @@ def system_prompt() -> str:
         words=70,
         claim_words=25,
         most_citations=MAX_CITATIONS,
-        example=data.table("prompts", "example"),
+        examples=data.table("prompts", "examples")["examples"],
     )

@@ -1,0 +1,106 @@
+"""Finds how surely a claim's messages say it: as a fact, or only as a question, a plan or a guess."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from afternote import data
+from afternote.findings import Role
+from filters.evidence import Evidence
+from filters.speech import Clause, Mood, Sentence, cue
+from filters.terms import is_denial, terms
+
+_HEDGES = data.pattern("filters", "doubt", "hedges")
+_DISCLAIMERS = data.pattern("filters", "doubt", "disclaimers")
+_POINTS_BACK = data.pattern("filters", "doubt", "points_back")
+LEAVES_OPEN = data.pattern("filters", "doubt", "leaves_open")
+_INVERTED = data.pattern("filters", "doubt", "inverted")
+_SAYS_NO = data.pattern("filters", "doubt", "says_no")
+_DOUBTED = {Mood.GUESS, Mood.QUESTION}
+
+
+def mood_of(evidence: Evidence, source: Sentence) -> Mood:
+    mood = _usual_mood(evidence, source)
+    later = [sentence for sentence in evidence.cited if sentence.line > source.line]
+    if mood is Mood.INSTRUCTION:
+        return mood
+    if any(map(_confirms, later)):
+        return Mood.FACT
+    if mood is Mood.QUESTION and later and _SAYS_NO.match(later[0].as_typed) and is_denial(evidence.text):
+        return Mood.FACT
+    if mood is Mood.FACT and evidence.role is Role.CAUSE and _ends_in_doubt(evidence):
+        return Mood.GUESS
+    keeps_the_hedge = evidence.role in {Role.SYMPTOM, Role.STATE} and _is_hedged(evidence.text)
+    return Mood.FACT if mood is Mood.GUESS and keeps_the_hedge else mood
+
+
+def _usual_mood(evidence: Evidence, source: Sentence) -> Mood:
+    """The mood in which most of the claim's words were said. A word said once as a fact is a fact."""
+    clauses = [clause for sentence in evidence.cited for clause in _clauses(sentence, evidence.role)]
+    weights = dict.fromkeys(Mood, 0.0)
+    for term in evidence.content:
+        moods = [clause.mood for clause in clauses if any(map(term.is_form_of, clause.terms))]
+        if moods:
+            weights[Mood.FACT if Mood.FACT in moods else moods[0]] += 1 if term in evidence.key_terms else 0.5
+    if not any(weights.values()):
+        return source.clauses[0].mood if source.clauses else Mood.FACT
+    doubted = sum(weights.values()) - weights[Mood.FACT]
+    return max(list(Mood)[1:], key=weights.__getitem__) if doubted >= weights[Mood.FACT] else Mood.FACT
+
+
+def _clauses(sentence: Sentence, role: Role) -> Iterator[Clause]:
+    """A cause is held to a higher standard: "seems fine" reports a state, but "seems to be DNS" guesses."""
+    if sentence.is_paste or sentence.instructs:
+        yield from sentence.clauses
+        return
+    # All that follows the last comma shares the question mark.
+    asked = re.split(r"[,;:] | [-–—] ", sentence.text)[-1] if sentence.text.endswith("?") else ""
+    is_inverted, hedged = _INVERTED.match(sentence.text), False
+    for clause in sentence.clauses:
+        hedged = hedged and not clause.text.startswith(("but ", "because "))
+        hedged = hedged or (role is Role.CAUSE and any(sign.search(clause.text) for sign in (_HEDGES, LEAVES_OPEN)))
+        if clause.mood is Mood.FACT and (is_inverted or clause.text in asked):
+            yield replace(clause, mood=Mood.QUESTION)
+        else:
+            yield replace(clause, mood=Mood.GUESS) if hedged and clause.mood is Mood.FACT else clause
+
+
+def _ends_in_doubt(evidence: Evidence) -> bool:
+    """Whether the last word on the claim is a hedge, as in "the deploy went out at noon. could be that"."""
+    said = [(sentence, list(_clauses(sentence, evidence.role))) for sentence in evidence.cited]
+    facts = [term for _, clauses in said for clause in clauses if clause.mood is Mood.FACT for term in clause.terms]
+    unheard = [term for term in evidence.key_terms if not any(map(term.means, facts))]
+    doubted_in = None
+    for sentence, clauses in said:
+        for clause in clauses:
+            adds_to_claim = clause.mood in _DOUBTED and any(any(map(term.is_form_of, unheard)) for term in clause.terms)
+            is_on_topic = any(any(map(term.means, evidence.content)) for term in clause.terms)
+            if adds_to_claim or (not sentence.is_paste and _is_afterthought(clause, evidence)):
+                doubted_in = sentence.line
+            elif clause.mood is Mood.FACT and is_on_topic and doubted_in != sentence.line:
+                doubted_in = None
+        if _confirms(sentence) and not _is_hedged(sentence.text):
+            doubted_in = None
+    return doubted_in is not None
+
+
+def _is_afterthought(clause: Clause, evidence: Evidence) -> bool:
+    if _DISCLAIMERS.search(clause.text) or (clause.mood in _DOUBTED and _POINTS_BACK.search(clause.text.rstrip("?"))):
+        return True
+    # A hedge with no subject of its own can only be about the claim's.
+    rest = _HEDGES.sub("", cue("guesses").sub("", clause.text))
+    is_bare = all(any(map(term.is_form_of, evidence.content)) for term in terms(rest) if term.is_content)
+    return clause.mood is Mood.GUESS and rest != clause.text and is_bare
+
+
+def _confirms(sentence: Sentence) -> bool:
+    """Neither "yeah maybe" nor "not confirmed yet" does."""
+    match = cue("confirms").search(sentence.as_typed)
+    if match is None or is_denial(sentence.as_typed[: match.start()].rpartition(",")[2]):
+        return False
+    opening = sentence.clauses[0].text if sentence.clauses else ""
+    return not (_is_hedged(opening) or sentence.has("asks") or sentence.has("dismisses"))
+
+
+def _is_hedged(text: str) -> bool:
+    return any(pattern.search(text) for pattern in (cue("guesses"), _HEDGES, _DISCLAIMERS))
