@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from afternote import data
-from afternote.findings import Role
-from filters.evidence import Evidence
+from afternote.findings import DEEDS, Role
+from filters.evidence import Evidence, terms_of
 from filters.speech import Clause, Mood, Sentence, cue
 from filters.terms import is_denial, terms
 
@@ -16,7 +16,15 @@ _POINTS_BACK = data.pattern("filters", "doubt", "points_back")
 LEAVES_OPEN = data.pattern("filters", "doubt", "leaves_open")
 _INVERTED = data.pattern("filters", "doubt", "inverted")
 _SAYS_NO = data.pattern("filters", "doubt", "says_no")
+_NOT_YET = data.pattern("filters", "doubt", "not_yet")
+_LOOK_ALIKES = [
+    (data.compile_pattern(source), plain) for source, plain in data.table("filters", "doubt")["look_alikes"]
+]
 _DOUBTED = {Mood.GUESS, Mood.QUESTION}
+_FINDINGS_OF_A_SEARCH = 3
+_TERMS_OF_A_THEORY = 8
+_WORDS_OF_A_LEAD = 8
+_EARLY = 0.4
 
 
 def mood_of(evidence: Evidence, source: Sentence) -> Mood:
@@ -30,8 +38,35 @@ def mood_of(evidence: Evidence, source: Sentence) -> Mood:
         return Mood.FACT
     if mood is Mood.FACT and evidence.role is Role.CAUSE and _ends_in_doubt(evidence):
         return Mood.GUESS
+    if mood is Mood.FACT and evidence.role in DEEDS and not later and _is_yet_to_do(evidence):
+        return Mood.PLAN
     keeps_the_hedge = evidence.role in {Role.SYMPTOM, Role.STATE} and _is_hedged(evidence.text)
     return Mood.FACT if mood is Mood.GUESS and keeps_the_hedge else mood
+
+
+def is_passed_over(evidence: Evidence, source: Sentence) -> bool:
+    """However sure it sounds, a short early remark is a guess if people search on and mend something else."""
+    talk = evidence.talk
+    is_early = len(evidence.lines) == 1 and source.line <= len(talk.lines) * _EARLY
+    if not is_early or source.is_paste or sum(term.is_content for term in terms_of([source])) > _TERMS_OF_A_THEORY:
+        return False
+    if any(_confirms(reply) for reply in talk.after(source) if reply.line <= source.line + 1):
+        return False
+    mended = terms_of(talk.remedies[-1:] or talk.actions[-1:])
+    is_borne_out = any(any(map(term.is_form_of, mended)) for term in evidence.key_terms)
+    return not is_borne_out and talk.findings_after(source.line) >= _FINDINGS_OF_A_SEARCH
+
+
+def _is_yet_to_do(evidence: Evidence) -> bool:
+    """Whether the claim's verb is said only in forms that leave it undone: "to prune", "could do with a prune"."""
+    mentions = [
+        " ".join(term.word for term in clause.terms[max(0, place - _WORDS_OF_A_LEAD) : place + 1])
+        for sentence in evidence.cited
+        for clause in sentence.clauses
+        for place, said in enumerate(clause.terms)
+        if said.means(evidence.content[0])
+    ]
+    return bool(mentions) and all(map(_NOT_YET.search, mentions))
 
 
 def _usual_mood(evidence: Evidence, source: Sentence) -> Mood:
@@ -53,6 +88,8 @@ def _clauses(sentence: Sentence, role: Role) -> Iterator[Clause]:
     if sentence.is_paste or sentence.instructs:
         yield from sentence.clauses
         return
+    for pattern, plain in _LOOK_ALIKES:
+        sentence = replace(sentence, text=pattern.sub(plain, sentence.text))
     # All that follows the last comma shares the question mark.
     asked = re.split(r"[,;:] | [-–—] ", sentence.text)[-1] if sentence.text.endswith("?") else ""
     is_inverted, hedged = _INVERTED.match(sentence.text), False

@@ -6,8 +6,12 @@ from functools import cached_property
 
 from afternote.findings import Role
 from afternote.transcript import Line, Transcript
+from filters.effects import Effect, effect, is_action, is_recovery
 from filters.speech import Clause, Mood, Sentence, sentences, split_clauses
 from filters.terms import Term, is_english, terms
+
+_SENTENCES_TO_AN_EFFECT = 30
+_WORDS_OF_A_FINDING = 4
 
 
 class Talk:
@@ -17,11 +21,34 @@ class Talk:
         self.lines = transcript.lines
         self.title = terms(transcript.lines[0].text)
         self.sentences = list(sentences(transcript.lines[1:]))
+        self._places = {id(sentence): place for place, sentence in enumerate(self.sentences)}
         self.in_english = is_english(" ".join(line.text for line in transcript.lines[1:]))
 
     @cached_property
     def vocabulary(self) -> list[Term]:
         return list({term.word: term for term in terms_of(self.sentences)}.values())
+
+    @cached_property
+    def actions(self) -> list[Sentence]:
+        return list(filter(is_action, self.sentences))
+
+    @cached_property
+    def remedies(self) -> list[Sentence]:
+        """The actions that are said to have helped."""
+        return [action for action in self.actions if self.effect_of(action)[0] is Effect.HELPED]
+
+    def after(self, sentence: Sentence) -> list[Sentence]:
+        return self.sentences[self._places[id(sentence)] + 1 :]
+
+    def effect_of(self, action: Sentence) -> tuple[Effect, Sentence]:
+        place = self._places[id(action)]
+        return effect(self.sentences[place : place + _SENTENCES_TO_AN_EFFECT])
+
+    def findings_after(self, line: int) -> int:
+        """How many messages go on investigating between this one and the last action or recovery."""
+        end = max((told.line for told in (*self.actions, *filter(is_recovery, self.sentences))), default=0)
+        findings = {told.line for told in self.sentences if told.is_fact and told.words >= _WORDS_OF_A_FINDING}
+        return sum(line < number < end for number in findings - {action.line for action in self.actions})
 
 
 @dataclass(frozen=True)
@@ -52,7 +79,13 @@ class Evidence:
 
     @cached_property
     def said(self) -> list[Term]:
-        return terms_of(self.cited)
+        """With the claim's words for what was said by initials, as "file descriptor" is for "fd"."""
+        said = terms_of(self.cited)
+        short = {term.word for term in said if term.is_content and not term.is_stock}
+        words = [term for clause in self.claimed for term in clause.terms]
+        runs = [words[start : start + size] for size in (2, 3) for start in range(len(words) - size + 1)]
+        spelt_out = [run for run in runs if "".join(term.word[0] for term in run) in short]
+        return [*said, *(term for run in spelt_out if run[0].is_content and run[-1].is_content for term in run)]
 
     @cached_property
     def closest(self) -> Sentence | None:
@@ -70,9 +103,6 @@ class Evidence:
     def overlap(self, sentence: Sentence) -> float:
         said = terms_of([sentence])
         return sum(1 if any(map(term.is_form_of, said)) else any(map(term.means, said)) / 2 for term in self.content)
-
-    def after(self, sentence: Sentence) -> list[Sentence]:
-        return self.talk.sentences[self.talk.sentences.index(sentence) + 1 :]
 
 
 def terms_of(said: Iterable[Sentence]) -> list[Term]:

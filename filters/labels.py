@@ -2,7 +2,7 @@
 
 from afternote import data
 from afternote.findings import DEEDS, Role
-from filters.effects import Effect, effect, is_action, is_failure, is_recovery
+from filters.effects import Effect, is_action, is_failure, is_recovery
 from filters.evidence import Evidence, terms_of
 from filters.polarity import statements
 from filters.speech import Mood, Sentence, cue
@@ -11,6 +11,7 @@ from filters.terms import terms
 _NAMES_NOTHING = data.pattern("filters", "labels", "names_nothing")
 _DEED = data.pattern("filters", "labels", "deed")
 _NO_DEED = data.pattern("filters", "labels", "no_deed")
+_LEFT_UNDONE = data.pattern("filters", "labels", "left_undone")
 _FINDINGS = {Role.CAUSE, Role.SUSPECTED, Role.RULED_OUT}
 
 
@@ -21,7 +22,7 @@ def mislabelled(evidence: Evidence) -> str | None:
     if _is_empty(evidence):
         return "It names nothing."
     if role in DEEDS:
-        return None if _is_deed(evidence) else "It is not something that anybody did."
+        return _no_deed(evidence, source)
     if role in {Role.CAUSE, Role.SUSPECTED}:
         return _no_cause(evidence, source)
     if role is Role.TODO and _is_done(evidence, source):
@@ -38,10 +39,13 @@ def _is_empty(evidence: Evidence) -> bool:
     return not any(term.is_content for term in terms(text))
 
 
-def _is_deed(evidence: Evidence) -> bool:
-    if _NO_DEED.match(evidence.text):
-        return False
-    return _DEED.search(evidence.text) is not None or any(map(is_action, evidence.cited))
+def _no_deed(evidence: Evidence, source: Sentence) -> str | None:
+    has_action = any(map(is_action, evidence.cited))
+    if _NO_DEED.match(evidence.text) or not (has_action or _DEED.search(evidence.text)):
+        return "It is not something that anybody did."
+    if not has_action and _LEFT_UNDONE.match(source.text) and not is_failure(source) and len(evidence.lines) == 1:
+        return f"Message {source.line} says that it was not done."
+    return None
 
 
 def _no_cause(evidence: Evidence, source: Sentence) -> str | None:
@@ -51,7 +55,7 @@ def _no_cause(evidence: Evidence, source: Sentence) -> str | None:
         return "It tells what was well, and not what went wrong."
     is_all_from_source = all(any(map(term.means, terms_of([source]))) for term in evidence.key_terms)
     if is_action(source) and is_all_from_source and _takes_the_verb(evidence, source):
-        told, witness = effect([source, *evidence.after(source)])
+        told, witness = evidence.talk.effect_of(source)
         if told is Effect.HELPED:
             return f"Message {witness.line} shows that it was the remedy."
     return None
@@ -74,7 +78,7 @@ def _newer_state(evidence: Evidence, source: Sentence) -> Sentence | None:
     """The thread's last news of the same thing, if it is the reverse."""
     news = [
         sentence
-        for sentence in evidence.after(source)
+        for sentence in evidence.talk.after(source)
         if sentence.line > evidence.lines[-1].number and (is_failure(sentence) or is_recovery(sentence))
     ]
     if not news:
@@ -83,9 +87,5 @@ def _newer_state(evidence: Evidence, source: Sentence) -> Sentence | None:
     if is_failure(last):
         return last if is_recovery(source) else None
     is_bad = is_failure(source) or any(statement.is_setback for statement in statements(evidence.claimed))
-    was_mended = any(
-        is_action(sentence)
-        for sentence in evidence.after(source)
-        if evidence.lines[-1].number < sentence.line <= last.line
-    )
+    was_mended = any(evidence.lines[-1].number < action.line <= last.line for action in evidence.talk.actions)
     return last if is_bad and was_mended and not is_recovery(source) else None

@@ -1,6 +1,7 @@
 """Finds a claim that has its messages' words and the opposite meaning."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _OPPOSITES = [
     for one, other in (pair, pair[::-1])
 ]
 _SINCE_MENDED = data.pattern("filters", "polarity", "since_mended")
+_CONTRAST = data.pattern("filters", "polarity", "contrast")
 _NOT_OVER = data.pattern("filters", "polarity", "not_over")
 
 
@@ -35,7 +37,7 @@ def reversed_meaning(evidence: Evidence) -> str | None:
         for statement in statements(sentence.clauses)
         if statement.clause.mood is not Mood.QUESTION
     ]
-    claimed = statements(evidence.claimed)
+    claimed = statements([replace(clause, text=_CONTRAST.sub("", clause.text)) for clause in evidence.claimed])
     is_deed = evidence.role in DEEDS
     for claim in claimed:
         # "No index" is no contradiction of "added an index", so of what an action affirms only the verb counts.
@@ -68,6 +70,9 @@ def _flips(claim: Statement, term: Term, said: Sequence[_Said], *, is_deed: bool
                 against.append(other)
     if not against or (term.negated and any(_is_shorthand_for(other.statement, claim) for other in said)):
         return False
+    if term.negated and claim.health >= 0 and not claim.clause.is_denial and not _tells_of_trouble(against):
+        # "The 409s stopped" has no quarrel with "409s flatlined".
+        return False
     nearest = max(against, key=lambda other: _shared(claim.content, other.statement))
     closeness = _shared(claim.content, nearest.statement)
     # Between two messages, things may simply have changed.
@@ -75,6 +80,10 @@ def _flips(claim: Statement, term: Term, said: Sequence[_Said], *, is_deed: bool
         other.sentence.line != nearest.sentence.line or _shared(claim.content, other.statement) >= closeness
         for other in behind
     )
+
+
+def _tells_of_trouble(said: Sequence[_Said]) -> bool:
+    return any(statement.health < 0 or _NOT_OVER.search(sentence.text) for statement, sentence in said)
 
 
 def _is_shorthand_for(statement: Statement, claim: Statement) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from math import inf
 from typing import NamedTuple
 
 from afternote import data
 from afternote.findings import DEEDS, Role
-from filters.certainty import LEAVES_OPEN, mood_of
-from filters.effects import Effect, effect, is_action, is_failure, is_recovery
+from filters.certainty import LEAVES_OPEN, is_passed_over, mood_of
+from filters.effects import Effect, is_action, is_failure, is_recovery
 from filters.evidence import Evidence, terms_of
 from filters.speech import Mood, Sentence, cue
 from filters.terms import is_denial
@@ -17,6 +18,7 @@ _NO_VERDICT = data.pattern("filters", "doubt", "no_verdict")
 _ALIBI = data.pattern("filters", "doubt", "alibi")
 _MESSAGES_TO_WRAP_UP = 5
 _WORDS_OF_A_THEORY = 4
+_FINDINGS_OF_A_SEARCH = 2
 _TAKES = {
     Role.SUSPECTED: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
     Role.RULED_OUT: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
@@ -46,6 +48,8 @@ def overstated(evidence: Evidence) -> Objection | None:
     if mood is not Mood.FACT and mood not in _TAKES.get(role, ()):
         is_guess = role is Role.CAUSE and mood in {Mood.GUESS, Mood.QUESTION}
         return Objection(_ONLY[mood], Role.SUSPECTED if is_guess else None)
+    if role is Role.CAUSE and is_passed_over(evidence, source):
+        return Objection("One early message says so, and the search goes on without bearing it out.", Role.SUSPECTED)
     if role is Role.FIX:
         return _no_fix(evidence, source)
     return _no_dead_end(evidence, source) if role in {Role.FAILED, Role.RULED_OUT} else None
@@ -61,24 +65,21 @@ def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
     """A message after those cited that clears the suspect."""
     last_cited = evidence.lines[-1].number
     in_passing = len(evidence.lines) == 1 and not source.has("states_cause")
-    before_the_fix = not any(
-        _may_have_helped(evidence, sentence) for sentence in evidence.talk.sentences if sentence.line <= last_cited
-    )
+    # Once something has been mended, "the pool is fine" is news of recovery.
+    mended_in = min((remedy.line for remedy in evidence.talk.remedies), default=inf)
     has_spoken = False
-    for line, group in groupby(evidence.after(source), key=lambda sentence: sentence.line):
+    for line, group in groupby(evidence.talk.after(source), key=lambda sentence: sentence.line):
         message = list(group)
         if line <= last_cited:
             continue
         names_it = _names(evidence, message)
         for sentence in message:
-            # Once something has been mended, "the pool is fine" is news of recovery.
-            before_the_fix = before_the_fix and not _may_have_helped(evidence, sentence)
             is_retracted = not has_spoken and sentence.speaker == source.speaker and _RETRACTS.search(sentence.text)
             has_alibi = _ALIBI.search(sentence.text) and _names(evidence, [sentence]) and len(evidence.lines) == 1
             is_dismissed = _dismisses(sentence) and (names_it or line == last_cited + 1)
             dismissed = sentence.is_fact and (is_dismissed or is_retracted or has_alibi)
             if dismissed or (
-                len(evidence.lines) == 1 and _clears(evidence, sentence, loosely=in_passing and before_the_fix)
+                len(evidence.lines) == 1 and _clears(evidence, sentence, loosely=in_passing and line < mended_in)
             ):
                 return sentence
         # After the speaker's next theory, "I was wrong" is about that one.
@@ -114,13 +115,9 @@ def _clears(evidence: Evidence, sentence: Sentence, *, loosely: bool) -> bool:
     return False
 
 
-def _may_have_helped(evidence: Evidence, sentence: Sentence) -> bool:
-    return is_action(sentence) and effect([sentence, *evidence.after(sentence)])[0] is Effect.HELPED
-
-
 def _no_fix(evidence: Evidence, source: Sentence) -> Objection | None:
-    later = evidence.after(source)
-    told, witness = effect([source, *later])
+    later = evidence.talk.after(source)
+    told, witness = evidence.talk.effect_of(source)
     cited_later = [sentence for sentence in evidence.cited if sentence.line > source.line]
     if told is Effect.FAILED and (not cited_later or witness.line == cited_later[-1].line):
         return Objection(f"Message {witness.line} says that it did not help.", Role.FAILED)
@@ -132,9 +129,19 @@ def _no_fix(evidence: Evidence, source: Sentence) -> Objection | None:
         for sentence in later
         if sentence.line > source.line + _MESSAGES_TO_WRAP_UP or (sentence.line > source.line and is_action(sentence))
     ]
-    if told is Effect.UNTOLD and not cited_later and goes_on:
+    is_credited = any(map(is_recovery, cited_later)) or (told is Effect.HELPED and witness.line <= source.line + 1)
+    if (told is Effect.UNTOLD and not cited_later and goes_on) or (not is_credited and _is_superseded(evidence)):
         return Objection("The thread goes on, and no message says that it helped.", Role.DID)
     return None
+
+
+def _is_superseded(evidence: Evidence) -> bool:
+    """However a failure is worded, the search goes on after it, and something else is tried."""
+    talk, last_cited = evidence.talk, evidence.lines[-1].number
+    # Late in a thread, an action whose effect nobody tells is only tidying up.
+    tried = talk.actions if last_cited * 2 <= len(talk.lines) else talk.remedies
+    is_searched_on = talk.findings_after(last_cited) >= _FINDINGS_OF_A_SEARCH
+    return is_searched_on and any(action.line > last_cited + _FINDINGS_OF_A_SEARCH for action in tried)
 
 
 def _is_about(evidence: Evidence, sentence: Sentence) -> bool:
@@ -149,10 +156,10 @@ def _no_dead_end(evidence: Evidence, source: Sentence) -> Objection | None:
     if any(is_failure(sentence) or _dismisses(sentence) for sentence in cited):
         return None
     if evidence.role is Role.FAILED:
-        told, witness = effect([source, *evidence.after(source)])
-        if told is Effect.HELPED and witness in cited and is_recovery(cited[-1]):
+        told, witness = evidence.talk.effect_of(source)
+        if told is Effect.HELPED and witness in cited and is_recovery(cited[-1]) and not _is_superseded(evidence):
             return Objection(f"Message {witness.line} says that it helped.")
-        if told is not Effect.FAILED and len(evidence.lines) == 1 and len(source.clauses) == len(cited) == 1:
+        if told is not Effect.FAILED and len(source.clauses) == len(cited) == 1:
             return Objection("No message says that it did not help.", Role.DID)
         return None
     is_cleared = any(is_denial(sentence.as_typed) or sentence.has("all_is_well") for sentence in cited)

@@ -1,16 +1,22 @@
 """Finds wording that says more than a claim's messages."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from afternote import data
+from afternote.findings import DEEDS
 from filters.evidence import Evidence
 from filters.literals import unsupported
+from filters.terms import Term, stems
 
 _TECHNICAL = data.words("filters", "names", "technical")
+_JOINTS = data.words("filters", "terms", "joints")
+_OUTCOMES = stems(data.table("filters", "terms")["outcomes"])
 _PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _LEAST_SHARE = 0.4
 _STOCK_WEIGHT = 0.35
 _NOVEL_WORDS = 2
+_WORDS_OF_A_DEED = 3
 
 
 def unrelated(evidence: Evidence) -> str | None:
@@ -46,16 +52,48 @@ def invented_name(evidence: Evidence) -> str | None:
 
 
 def invented_clause(evidence: Evidence) -> str | None:
-    near = [*evidence.said, *evidence.talk.title]
     for clause in evidence.claimed:
-        content = [term for term in clause.terms if term.is_content]
-        specific = [term for term in content if not term.is_stock]
-        uncited = [term for term in specific if not any(map(term.means, near))]
-        novel = [term for term in uncited if not any(map(term.is_form_of, evidence.talk.vocabulary))]
-        carried = len(specific) - len(uncited)
-        is_bare = len(content) > 1 and uncited and not any(term.is_form_of(said) for term in content for said in near)
-        if (len(novel) >= _NOVEL_WORDS and len(uncited) > carried + (carried > 1)) or (
-            is_bare and not carried and (novel or len(uncited) > 1)
-        ):
+        if _is_unheard(evidence, clause.terms) or _is_another_deed(evidence, clause.terms):
             return f"Its messages do not carry “{clause.text}”."
+        for phrase in _closing_phrases(clause.terms):
+            if _is_tacked_on(evidence, phrase):
+                return f"Its messages do not carry “{' '.join(term.word for term in phrase)}”."
     return None
+
+
+def _is_unheard(evidence: Evidence, clause: Sequence[Term]) -> bool:
+    """A paraphrase brings new words too, but it keeps some of the old ones beside them."""
+    near = [*evidence.said, *evidence.talk.title]
+    content = [term for term in clause if term.is_content]
+    specific = [term for term in content if not term.is_stock]
+    uncited = [term for term in specific if not any(map(term.means, near))]
+    novel = [term for term in uncited if not any(map(term.is_form_of, evidence.talk.vocabulary))]
+    carried = len(specific) - len(uncited)
+    quoted = any(any(map(term.is_form_of, evidence.said)) for term in specific)
+    if len(novel) >= _NOVEL_WORDS and len(uncited) > carried + (quoted or carried > 1):
+        return True
+    is_bare = len(content) > 1 and not carried and not any(any(map(term.is_form_of, near)) for term in content)
+    return is_bare and (bool(novel) or len(uncited) > 1)
+
+
+def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
+    """As "and restarted the gateway" is, where the messages have neither a restart nor a gateway."""
+    if evidence.role not in DEEDS or len(clause) < _WORDS_OF_A_DEED or clause[0].word not in {"and", "then"}:
+        return False
+    verb, *rest = [term for term in clause if term.is_content] or clause
+    is_deed = verb in clause[1:3] and verb.is_past and not verb.is_in(_OUTCOMES)
+    objects = [term for term in rest if not term.is_stock] or rest
+    is_heard = sum(any(map(term.means, evidence.said)) for term in objects) * 2 >= max(len(objects), 1)
+    return is_deed and not is_heard and not any(map(verb.means, evidence.said))
+
+
+def _closing_phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:
+    """A reason or an agent can hang on a clause with no comma: "to save battery", "using a stolen key"."""
+    return (clause[place:] for place, term in enumerate(clause) if place > 1 and term.word in _JOINTS)
+
+
+def _is_tacked_on(evidence: Evidence, phrase: Sequence[Term]) -> bool:
+    near = [*evidence.said, *evidence.talk.title]
+    specific = [term for term in phrase[1:] if term.is_content and not term.is_stock]
+    novel = [term for term in specific if not any(map(term.means, [*near, *evidence.talk.vocabulary]))]
+    return len(novel) >= _NOVEL_WORDS and not any(any(map(term.means, near)) for term in specific)

@@ -19,6 +19,8 @@ _IRREGULAR = dict(pair.split(":") for pair in _TABLE["irregular"].split())
 
 _TOKEN = re.compile(r"[^\W\d_]+(?:['’][a-z]+)?|\d+(?:[.,]\d+)*")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_BRAND = re.compile(r"\b[A-Z][a-z]{2}[A-Z][a-z]{2,3}\b")
+_AGAIN = re.compile(r"\b(re)-(?=[a-z])", re.IGNORECASE)
 _UNDONE = re.compile(r"un(?!link|do|less|der|til|it|iq|pause|block|lock|install|mount)(\w{4,})(?:ed|able)$")
 _SHARED_START = 4
 _NEGATED_WORDS = 3
@@ -60,6 +62,10 @@ class Term:
     @property
     def is_stock(self) -> bool:
         return self.is_in(_STOCK)
+
+    @property
+    def is_past(self) -> bool:
+        return self.word.endswith("ed") or self.word in _IRREGULAR
 
     def is_in(self, group: frozenset[str]) -> bool:
         return not group.isdisjoint(self.stems)
@@ -115,7 +121,7 @@ def is_english(text: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    text = _CAMEL_HUMP.sub(" ", PLACEHOLDER.sub(" ", text))
+    text = _CAMEL_HUMP.sub(" ", _AGAIN.sub(r"\1", _BRAND.sub(lambda name: name[0].lower(), PLACEHOLDER.sub(" ", text))))
     # Where no spaces mark the words, pairs of letters stand in for them.
     text = UNSPACED.sub(lambda run: " " + " ".join(run[0][at : at + 2] for at in range(len(run[0]) - 1)) + " ", text)
     tokens = (re.sub(r"'(?:s|ll|d|re|m|ve)$|[',]", "", fold(token)) for token in _TOKEN.findall(text))
