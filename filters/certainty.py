@@ -17,6 +17,7 @@ LEAVES_OPEN = data.pattern("filters", "doubt", "leaves_open")
 _INVERTED = data.pattern("filters", "doubt", "inverted")
 _SAYS_NO = data.pattern("filters", "doubt", "says_no")
 _NOT_YET = data.pattern("filters", "doubt", "not_yet")
+PUT_OFF = data.pattern("filters", "doubt", "put_off")
 _LOOK_ALIKES = [
     (data.compile_pattern(source), plain) for source, plain in data.table("filters", "doubt")["look_alikes"]
 ]
@@ -60,13 +61,19 @@ def is_passed_over(evidence: Evidence, source: Sentence) -> bool:
 def _is_yet_to_do(evidence: Evidence) -> bool:
     """Whether the claim's verb is said only in forms that leave it undone: "to prune", "could do with a prune"."""
     mentions = [
-        " ".join(term.word for term in clause.terms[max(0, place - _WORDS_OF_A_LEAD) : place + 1])
+        _leaves_undone(clause, place)
         for sentence in evidence.cited
         for clause in sentence.clauses
         for place, said in enumerate(clause.terms)
         if said.means(evidence.content[0])
     ]
-    return bool(mentions) and all(map(_NOT_YET.search, mentions))
+    return bool(mentions) and all(mentions)
+
+
+def _leaves_undone(clause: Clause, verb: int) -> bool:
+    lead = " ".join(term.word for term in clause.terms[max(0, verb - _WORDS_OF_A_LEAD) : verb + 1])
+    is_intended = clause.mood is Mood.PLAN or PUT_OFF.search(clause.text) is not None
+    return _NOT_YET.search(lead) is not None or (is_intended and not clause.terms[verb].is_past)
 
 
 def _usual_mood(evidence: Evidence, source: Sentence) -> Mood:

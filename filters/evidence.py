@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from afternote import data
 from afternote.findings import Role
 from afternote.transcript import Line, Transcript
 from filters.effects import Effect, effect, is_action, is_recovery
 from filters.speech import Clause, Mood, Sentence, sentences, split_clauses
 from filters.terms import Term, is_english, terms
 
+_TOLD_DEED = data.pattern("filters", "labels", "told_deed")
 _SENTENCES_TO_AN_EFFECT = 30
 _WORDS_OF_A_FINDING = 4
 
@@ -30,7 +32,7 @@ class Talk:
 
     @cached_property
     def actions(self) -> list[Sentence]:
-        return list(filter(is_action, self.sentences))
+        return list(filter(is_deed, self.sentences))
 
     @cached_property
     def remedies(self) -> list[Sentence]:
@@ -103,6 +105,11 @@ class Evidence:
     def overlap(self, sentence: Sentence) -> float:
         said = terms_of([sentence])
         return sum(1 if any(map(term.is_form_of, said)) else any(map(term.means, said)) / 2 for term in self.content)
+
+
+def is_deed(sentence: Sentence) -> bool:
+    """By a known verb, or by the bare past tense in which people tell what they did."""
+    return is_action(sentence) or (_TOLD_DEED.match(sentence.text) is not None and sentence.is_fact)
 
 
 def terms_of(said: Iterable[Sentence]) -> list[Term]:

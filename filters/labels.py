@@ -12,6 +12,7 @@ _NAMES_NOTHING = data.pattern("filters", "labels", "names_nothing")
 _DEED = data.pattern("filters", "labels", "deed")
 _NO_DEED = data.pattern("filters", "labels", "no_deed")
 _LEFT_UNDONE = data.pattern("filters", "labels", "left_undone")
+_SIGN_OF_A_DEED = data.pattern("filters", "labels", "sign_of_a_deed")
 _FINDINGS = {Role.CAUSE, Role.SUSPECTED, Role.RULED_OUT}
 
 
@@ -43,9 +44,11 @@ def _no_deed(evidence: Evidence, source: Sentence) -> str | None:
     has_action = any(map(is_action, evidence.cited))
     if _NO_DEED.match(evidence.text) or not (has_action or _DEED.search(evidence.text)):
         return "It is not something that anybody did."
-    if not has_action and _LEFT_UNDONE.match(source.text) and not is_failure(source) and len(evidence.lines) == 1:
-        return f"Message {source.line} says that it was not done."
-    return None
+    if has_action or len(evidence.lines) > 1:
+        return None
+    is_told = _SIGN_OF_A_DEED.search(source.text) or any(term.is_past for term in terms_of([source]))
+    is_denied = _LEFT_UNDONE.match(source.text) and not is_failure(source)
+    return None if is_told and not is_denied else f"Message {source.line} does not say that it was done."
 
 
 def _no_cause(evidence: Evidence, source: Sentence) -> str | None:

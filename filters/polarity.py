@@ -51,8 +51,8 @@ class Statement:
         for place, term in enumerate(self.terms):
             if not term.negated:
                 signs.add(0 if self._is_no_news(place) else health(term))
-            elif health(term) > 0 or term.is_in(_HARM):
-                signs.add(-health(term))
+            else:
+                signs.add(1 if term.is_in(_HARM) else -max(health(term), 0))
         return sum(signs)
 
     @cached_property
@@ -71,7 +71,8 @@ class Statement:
 
 
 def health(term: Term) -> int:
-    return term.is_in(_WELL) - term.is_in(_UNWELL)
+    """The noun "availability" is a topic, where "available" is news."""
+    return 0 if term.word.endswith("ity") else term.is_in(_WELL) - term.is_in(_UNWELL)
 
 
 def is_negative(term: Term) -> bool:

@@ -102,7 +102,10 @@ def _is_twin(term: Term, other: Term) -> bool:
 def _contradicts(denial: Statement, denied: Term, assertion: Statement, *, is_deed: bool) -> bool:
     """Both must speak of one thing, as "no orders lost" and "orders were late" do not."""
     phrase = next((phrase for phrase in denial.denials if denied in phrase), (denied,))
-    if _shared(phrase, assertion) * 2 <= len(phrase):
+    is_other_verb = (
+        len(phrase) > 1 and phrase[-1].is_past and is_negative(phrase[-1]) and not _shared(phrase[-1:], assertion)
+    )
+    if is_other_verb or _shared(phrase, assertion) * 2 <= len(phrase):
         return False
     theirs = [term for term in denial.content if term not in phrase]
     ours = [term for term in assertion.content if not any(map(term.means, phrase))]
@@ -150,7 +153,8 @@ def _is_other_news(claim: Statement, other: _Said, evidence: Evidence) -> bool:
     good, bad = (claim, statement) if claim.health > 0 else (statement, claim)
     if good.health <= 0 or not bad.is_setback or sentence.is_paste or statement.clause.mood is not Mood.FACT:
         return False
-    if _shared(good.subject, bad) * 2 <= len(good.subject):
+    # "Unaffected" may well stand for "not bothered".
+    if (good.negations and not bad.health) or _shared(good.subject, bad) * 2 <= len(good.subject):
         return False
     if evidence.role is Role.STATE:
         return sentence.line == evidence.lines[-1].number

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from afternote import data
 from afternote.findings import DEEDS, Role
-from filters.certainty import LEAVES_OPEN, is_passed_over, mood_of
+from filters.certainty import LEAVES_OPEN, PUT_OFF, is_passed_over, mood_of
 from filters.effects import Effect, is_action, is_failure, is_recovery
-from filters.evidence import Evidence, terms_of
+from filters.evidence import Evidence, is_deed, terms_of
 from filters.speech import Mood, Sentence, cue
 from filters.terms import is_denial
 
 _RETRACTS = data.pattern("filters", "doubt", "retracts")
 _NO_VERDICT = data.pattern("filters", "doubt", "no_verdict")
 _ALIBI = data.pattern("filters", "doubt", "alibi")
+_LINGERS = data.pattern("filters", "doubt", "lingers")
 _MESSAGES_TO_WRAP_UP = 5
 _WORDS_OF_A_THEORY = 4
 _FINDINGS_OF_A_SEARCH = 2
@@ -58,7 +59,8 @@ def overstated(evidence: Evidence) -> Objection | None:
 def _tells_the_deed(evidence: Evidence, source: Sentence) -> bool:
     """In "reverted it on a hunch", the hunch does not make the revert a guess."""
     opening = [term for term in source.clauses[0].terms if term.is_content][:1] if source.clauses else []
-    return is_action(source) and any(map(evidence.content[0].is_form_of, opening))
+    is_done = any(term.is_past for term in opening) or not PUT_OFF.search(source.text.partition(", ")[0])
+    return is_done and is_action(source) and any(map(evidence.content[0].is_form_of, opening))
 
 
 def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
@@ -99,7 +101,7 @@ def _names(evidence: Evidence, said: Iterable[Sentence]) -> bool:
 
 
 def _clears(evidence: Evidence, sentence: Sentence, *, loosely: bool) -> bool:
-    if sentence.is_paste or sentence.has("ticket"):
+    if sentence.is_paste or sentence.has("ticket") or is_deed(sentence):
         return False
     for clause in sentence.clauses:
         named = [said for said in clause.terms if any(map(said.is_form_of, evidence.key_terms))]
@@ -140,8 +142,11 @@ def _is_superseded(evidence: Evidence) -> bool:
     talk, last_cited = evidence.talk, evidence.lines[-1].number
     # Late in a thread, an action whose effect nobody tells is only tidying up.
     tried = talk.actions if last_cited * 2 <= len(talk.lines) else talk.remedies
-    is_searched_on = talk.findings_after(last_cited) >= _FINDINGS_OF_A_SEARCH
-    return is_searched_on and any(action.line > last_cited + _FINDINGS_OF_A_SEARCH for action in tried)
+    is_retried = any(action.line > last_cited + _FINDINGS_OF_A_SEARCH for action in tried)
+    lingers = any(
+        _LINGERS.search(told.as_typed) for told in talk.sentences if told.line == evidence.lines[0].number + 1
+    )
+    return (is_retried or lingers) and talk.findings_after(last_cited) >= _FINDINGS_OF_A_SEARCH
 
 
 def _is_about(evidence: Evidence, sentence: Sentence) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from afternote import data
 from afternote.findings import DEEDS
@@ -11,6 +12,7 @@ from filters.terms import Term, stems
 
 _TECHNICAL = data.words("filters", "names", "technical")
 _JOINTS = data.words("filters", "terms", "joints")
+_AUXILIARIES = data.words("filters", "terms", "auxiliaries")
 _OUTCOMES = stems(data.table("filters", "terms")["outcomes"])
 _PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _LEAST_SHARE = 0.4
@@ -55,7 +57,7 @@ def invented_clause(evidence: Evidence) -> str | None:
     for clause in evidence.claimed:
         if _is_unheard(evidence, clause.terms) or _is_another_deed(evidence, clause.terms):
             return f"Its messages do not carry “{clause.text}”."
-        for phrase in _closing_phrases(clause.terms):
+        for phrase in _phrases(clause.terms):
             if _is_tacked_on(evidence, phrase):
                 return f"Its messages do not carry “{' '.join(term.word for term in phrase)}”."
     return None
@@ -73,7 +75,7 @@ def _is_unheard(evidence: Evidence, clause: Sequence[Term]) -> bool:
     if len(novel) >= _NOVEL_WORDS and len(uncited) > carried + (quoted or carried > 1):
         return True
     is_bare = len(content) > 1 and not carried and not any(any(map(term.is_form_of, near)) for term in content)
-    return is_bare and (bool(novel) or len(uncited) > 1)
+    return is_bare and bool(uncited)
 
 
 def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
@@ -87,9 +89,11 @@ def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
     return is_deed and not is_heard and not any(map(verb.means, evidence.said))
 
 
-def _closing_phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:
+def _phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:
     """A reason or an agent can hang on a clause with no comma: "to save battery", "using a stolen key"."""
-    return (clause[place:] for place, term in enumerate(clause) if place > 1 and term.word in _JOINTS)
+    for place, term in enumerate(clause):
+        if place > 1 and term.word in _JOINTS:
+            yield list(takewhile(lambda other: other.word not in _AUXILIARIES, clause[place:]))
 
 
 def _is_tacked_on(evidence: Evidence, phrase: Sequence[Term]) -> bool:
