@@ -55,7 +55,8 @@ def is_passed_over(evidence: Evidence, source: Sentence) -> bool:
         return False
     mended = terms_of(talk.remedies[-1:] or talk.actions[-1:])
     is_borne_out = any(any(map(term.is_form_of, mended)) for term in evidence.key_terms)
-    return not is_borne_out and talk.findings_after(source.line) >= _FINDINGS_OF_A_SEARCH
+    end = talk.remedies[-1].line if talk.remedies else talk.lines[-1].number
+    return not is_borne_out and talk.findings_between(source.line, end) >= _FINDINGS_OF_A_SEARCH
 
 
 def _is_yet_to_do(evidence: Evidence) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from afternote import data
 from afternote.findings import Role
 from afternote.transcript import Line, Transcript
-from filters.effects import Effect, effect, is_action, is_recovery
+from filters.effects import Effect, effect, is_action
 from filters.speech import Clause, Mood, Sentence, sentences, split_clauses
 from filters.terms import Term, is_english, terms
 
@@ -46,11 +46,10 @@ class Talk:
         place = self._places[id(action)]
         return effect(self.sentences[place : place + _SENTENCES_TO_AN_EFFECT])
 
-    def findings_after(self, line: int) -> int:
-        """How many messages go on investigating between this one and the last action or recovery."""
-        end = max((told.line for told in (*self.actions, *filter(is_recovery, self.sentences))), default=0)
+    def findings_between(self, start: int, end: int) -> int:
+        """How many messages go on investigating."""
         findings = {told.line for told in self.sentences if told.is_fact and told.words >= _WORDS_OF_A_FINDING}
-        return sum(line < number < end for number in findings - {action.line for action in self.actions})
+        return sum(start < number < end for number in findings - {action.line for action in self.actions})
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ _DEED = data.pattern("filters", "labels", "deed")
 _NO_DEED = data.pattern("filters", "labels", "no_deed")
 _LEFT_UNDONE = data.pattern("filters", "labels", "left_undone")
 _SIGN_OF_A_DEED = data.pattern("filters", "labels", "sign_of_a_deed")
+_PROSPECT = data.pattern("filters", "labels", "prospect")
 _FINDINGS = {Role.CAUSE, Role.SUSPECTED, Role.RULED_OUT}
 
 
@@ -46,7 +47,8 @@ def _no_deed(evidence: Evidence, source: Sentence) -> str | None:
         return "It is not something that anybody did."
     if has_action or len(evidence.lines) > 1:
         return None
-    is_told = _SIGN_OF_A_DEED.search(source.text) or any(term.is_past for term in terms_of([source]))
+    is_past = any(term.is_past for term in terms_of([source]))
+    is_told = is_past or (_SIGN_OF_A_DEED.search(source.text) and not _PROSPECT.search(source.text))
     is_denied = _LEFT_UNDONE.match(source.text) and not is_failure(source)
     return None if is_told and not is_denied else f"Message {source.line} does not say that it was done."
 

@@ -15,6 +15,7 @@ _DETERMINERS = data.words("filters", "polarity", "determiners")
 _BOUNDARIES = data.words("filters", "polarity", "boundaries")
 _ARTICLES = data.words("filters", "polarity", "articles")
 _LEAD_INS = data.words("filters", "polarity", "lead_ins")
+PARTICLES = data.words("filters", "polarity", "particles")
 _ASIDES = stems(_TABLE["asides"])
 _WELL, _UNWELL, _HARM = stems(_TABLE["well"]), stems(_TABLE["unwell"]), stems(_TABLE["harm"])
 _NEGATIVE = stems(_TABLE["negative"])
@@ -59,7 +60,9 @@ class Statement:
     def is_setback(self) -> bool:
         """A denial such as "cannot log in" has no word of trouble, and is bad news all the same."""
         is_fragment = self.denies_a_thing and self.content[0].negated if self.content else True
-        return self.health < 0 or (bool(self.denials) and not is_fragment and not any(map(health, self.terms)))
+        return self.health < 0 or (
+            bool(self.denials) and not (is_fragment or self.health or any(map(health, self.terms)))
+        )
 
     def _is_no_news(self, place: int) -> bool:
         """As in "the failed jobs were replayed" and "it passes the header on"."""
@@ -118,7 +121,7 @@ def _read(clause: Clause, text: str, before: Statement | None) -> Statement:
     if negators and negators[-1] == len(words) - 1 > 0 and words[-1].word.endswith("nt") and before:
         # "CPU is pegged but memory isn't" leaves the denied word in the clause before.
         words += before.content[-1:]
-    scopes = [list(_scope(words, place)) for place in negators]
+    scopes = [list(_scope(words, place)) or _particle(words, place) for place in negators]
     for place in {place for scope in scopes for place in scope}:
         words[place] = replace(words[place], negated=not words[place].negated)
     scopes += [[place] for place, word in enumerate(words) if word.negated and word.word.startswith("un")]
@@ -144,6 +147,10 @@ def _scope(words: list[Term], negator: int) -> Iterator[int]:
         if (word.is_content or health(word)) and not word.is_in(_ASIDES):
             yield place
             started, reach = True, reach - 1
+
+
+def _particle(words: list[Term], negator: int) -> list[int]:
+    return [negator + 1 for word in words[negator + 1 : negator + 2] if word.word in PARTICLES]
 
 
 def _takes_a_phrase(words: list[Term], negator: int) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from afternote import data
 from afternote.findings import DEEDS, Role
 from filters.evidence import Evidence
-from filters.polarity import Statement, health, is_negative, statements
+from filters.polarity import PARTICLES, Statement, health, is_negative, statements
 from filters.speech import Mood, Sentence
 from filters.terms import Term, stems
 
@@ -43,7 +43,7 @@ def reversed_meaning(evidence: Evidence) -> str | None:
         # "No index" is no contradiction of "added an index", so of what an action affirms only the verb counts.
         words = [term for term in claim.terms if term.negated or not is_deed or term.word == evidence.content[0].word]
         if (
-            any(_flips(claim, term, said, is_deed=is_deed) for term in words if term.is_content or health(term))
+            any(_flips(claim, term, said, is_deed=is_deed) for term in words if _can_be_denied(term))
             or _is_opposite(claim, claimed, said)
             or (not is_deed and _swaps_health(claim, said, evidence))
             or (evidence.role is Role.STATE and claim.denials and claim.is_setback and _is_all_good_news(said))
@@ -52,12 +52,17 @@ def reversed_meaning(evidence: Evidence) -> str | None:
     return None
 
 
+def _can_be_denied(term: Term) -> bool:
+    return term.is_content or bool(health(term)) or term.word in PARTICLES
+
+
 def _flips(claim: Statement, term: Term, said: Sequence[_Said], *, is_deed: bool) -> bool:
     """Whether one side denies a word that the other affirms, and nothing as near the claim bears it out."""
     against: list[_Said] = []
     behind: list[_Said] = []
     for other in said:
         twins = [twin for twin in other.statement.terms if _is_twin(term, twin)]
+        twins = list(filter(term.is_form_of, twins)) or twins
         if any(twin.negated == term.negated for twin in twins):
             if term.negated or other.statement.clause.mood is Mood.FACT:
                 behind.append(other)
@@ -154,7 +159,8 @@ def _is_other_news(claim: Statement, other: _Said, evidence: Evidence) -> bool:
     if good.health <= 0 or not bad.is_setback or sentence.is_paste or statement.clause.mood is not Mood.FACT:
         return False
     # "Unaffected" may well stand for "not bothered".
-    if (good.negations and not bad.health) or _shared(good.subject, bad) * 2 <= len(good.subject):
+    is_spared = good.negations and not bad.health and all(phrase[-1].is_past for phrase in bad.denials)
+    if is_spared or _shared(good.subject, bad) * 2 <= len(good.subject):
         return False
     if evidence.role is Role.STATE:
         return sentence.line == evidence.lines[-1].number

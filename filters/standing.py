@@ -131,8 +131,8 @@ def _no_fix(evidence: Evidence, source: Sentence) -> Objection | None:
         for sentence in later
         if sentence.line > source.line + _MESSAGES_TO_WRAP_UP or (sentence.line > source.line and is_action(sentence))
     ]
-    is_credited = any(map(is_recovery, cited_later)) or (told is Effect.HELPED and witness.line <= source.line + 1)
-    if (told is Effect.UNTOLD and not cited_later and goes_on) or (not is_credited and _is_superseded(evidence)):
+    is_credited = any(map(is_recovery, cited_later)) or (told is Effect.HELPED and witness.line <= source.line + 2)
+    if not is_credited and ((goes_on and not cited_later) or _is_superseded(evidence)):
         return Objection("The thread goes on, and no message says that it helped.", Role.DID)
     return None
 
@@ -141,12 +141,12 @@ def _is_superseded(evidence: Evidence) -> bool:
     """However a failure is worded, the search goes on after it, and something else is tried."""
     talk, last_cited = evidence.talk, evidence.lines[-1].number
     # Late in a thread, an action whose effect nobody tells is only tidying up.
-    tried = talk.actions if last_cited * 2 <= len(talk.lines) else talk.remedies
-    is_retried = any(action.line > last_cited + _FINDINGS_OF_A_SEARCH for action in tried)
-    lingers = any(
-        _LINGERS.search(told.as_typed) for told in talk.sentences if told.line == evidence.lines[0].number + 1
-    )
-    return (is_retried or lingers) and talk.findings_after(last_cited) >= _FINDINGS_OF_A_SEARCH
+    is_early = last_cited * 2 <= len(talk.lines)
+    end = max((action.line for action in (talk.actions if is_early else talk.remedies)), default=0)
+    reply = (sentence for sentence in talk.sentences if sentence.line == evidence.lines[0].number + 1)
+    if is_early and any(_LINGERS.search(sentence.as_typed) for sentence in reply):
+        end = talk.lines[-1].number
+    return talk.findings_between(last_cited, end) >= _FINDINGS_OF_A_SEARCH
 
 
 def _is_about(evidence: Evidence, sentence: Sentence) -> bool:

@@ -85,7 +85,7 @@ def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
     verb, *rest = [term for term in clause if term.is_content] or clause
     is_deed = verb in clause[1:3] and verb.is_past and not verb.is_in(_OUTCOMES)
     objects = [term for term in rest if not term.is_stock] or rest
-    is_heard = sum(any(map(term.means, evidence.said)) for term in objects) * 2 >= max(len(objects), 1)
+    is_heard = sum(any(map(term.is_form_of, evidence.said)) for term in objects) * 2 >= max(len(objects), 1)
     return is_deed and not is_heard and not any(map(verb.means, evidence.said))
 
 

@@ -20,6 +20,7 @@ _IRREGULAR = dict(pair.split(":") for pair in _TABLE["irregular"].split())
 _TOKEN = re.compile(r"[^\W\d_]+(?:['’][a-z]+)?|\d+(?:[.,]\d+)*")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _BRAND = re.compile(r"\b[A-Z][a-z]{2}[A-Z][a-z]{2,3}\b")
+_ADVERB = re.compile(r"(?:ed|ing|ful|al|ous|ent|ive|te)ly$")
 _AGAIN = re.compile(r"\b(re)-(?=[a-z])", re.IGNORECASE)
 _UNDONE = re.compile(r"un(?!link|do|less|der|til|it|iq|pause|block|lock|install|mount)(\w{4,})(?:ed|able)$")
 _SHARED_START = 4
@@ -61,7 +62,7 @@ class Term:
 
     @property
     def is_stock(self) -> bool:
-        return self.is_in(_STOCK)
+        return self.is_in(_STOCK) or _ADVERB.search(self.word) is not None
 
     @property
     def is_past(self) -> bool:
