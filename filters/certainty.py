@@ -14,7 +14,7 @@ _HEDGES = data.pattern("filters", "doubt", "hedges")
 _DISCLAIMERS = data.pattern("filters", "doubt", "disclaimers")
 _POINTS_BACK = data.pattern("filters", "doubt", "points_back")
 LEAVES_OPEN = data.pattern("filters", "doubt", "leaves_open")
-_INVERTED = data.pattern("filters", "doubt", "inverted")
+INVERTED = data.pattern("filters", "doubt", "inverted")
 _SAYS_NO = data.pattern("filters", "doubt", "says_no")
 _NOT_YET = data.pattern("filters", "doubt", "not_yet")
 PUT_OFF = data.pattern("filters", "doubt", "put_off")
@@ -53,7 +53,7 @@ def is_passed_over(evidence: Evidence, source: Sentence) -> bool:
         return False
     if any(_confirms(reply) for reply in talk.after(source) if reply.line <= source.line + 1):
         return False
-    mended = terms_of(talk.remedies[-1:] or talk.actions[-1:])
+    mended = terms_of(talk.remedies[-1:] or [action for action in talk.actions if action.line * 2 > len(talk.lines)])
     is_borne_out = any(any(map(term.is_form_of, mended)) for term in evidence.key_terms)
     end = talk.remedies[-1].line if talk.remedies else talk.lines[-1].number
     return not is_borne_out and talk.findings_between(source.line, end) >= _FINDINGS_OF_A_SEARCH
@@ -100,7 +100,7 @@ def _clauses(sentence: Sentence, role: Role) -> Iterator[Clause]:
         sentence = replace(sentence, text=pattern.sub(plain, sentence.text))
     # All that follows the last comma shares the question mark.
     asked = re.split(r"[,;:] | [-–—] ", sentence.text)[-1] if sentence.text.endswith("?") else ""
-    is_inverted, hedged = _INVERTED.match(sentence.text), False
+    is_inverted, hedged = INVERTED.match(sentence.text), False
     for clause in sentence.clauses:
         hedged = hedged and not clause.text.startswith(("but ", "because "))
         hedged = hedged or (role is Role.CAUSE and any(sign.search(clause.text) for sign in (_HEDGES, LEAVES_OPEN)))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import dropwhile
 from typing import NamedTuple
 
 from afternote import data
 from afternote.findings import DEEDS, Role
+from filters.certainty import INVERTED
 from filters.evidence import Evidence
 from filters.polarity import PARTICLES, Statement, health, is_negative, statements
 from filters.speech import Mood, Sentence
@@ -35,7 +35,7 @@ def reversed_meaning(evidence: Evidence) -> str | None:
         _Said(statement, sentence)
         for sentence in evidence.cited
         for statement in statements(sentence.clauses)
-        if statement.clause.mood is not Mood.QUESTION
+        if statement.clause.mood is not Mood.QUESTION and not INVERTED.match(sentence.text)
     ]
     claimed = statements([replace(clause, text=_CONTRAST.sub("", clause.text)) for clause in evidence.claimed])
     is_deed = evidence.role in DEEDS
@@ -79,10 +79,10 @@ def _flips(claim: Statement, term: Term, said: Sequence[_Said], *, is_deed: bool
         # "The 409s stopped" has no quarrel with "409s flatlined".
         return False
     nearest = max(against, key=lambda other: _shared(claim.content, other.statement))
-    closeness = _shared(claim.content, nearest.statement)
+    at_stake = [word for word in claim.content if any(map(word.means, nearest.statement.terms))]
     # Between two messages, things may simply have changed.
     return not any(
-        other.sentence.line != nearest.sentence.line or _shared(claim.content, other.statement) >= closeness
+        other.sentence.line != nearest.sentence.line or _shared(at_stake, other.statement) == len(at_stake)
         for other in behind
     )
 
@@ -128,8 +128,7 @@ def _denies_in_other_words(assertion: Statement, denial: Statement) -> bool:
     if any(is_negative(term) and not any(map(term.means, denied)) for term in own):
         return True
     # "Only allows the old address" goes with "did not allow the new one".
-    rest = list(dropwhile(lambda term: not term.negated, denial.content))
-    if any(term.word == "only" for term in own) and _shared(rest, assertion) < len(rest):
+    if any(term.word == "only" for term in own) and _shared(denial.content, assertion) < len(denial.content):
         return True
     is_good_news = denial.denies_a_thing and denial.health >= 0
     return is_good_news and any(health(term) > 0 for term in own)

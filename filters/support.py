@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from afternote import data
 from afternote.findings import DEEDS
-from filters.evidence import Evidence
+from filters.evidence import Evidence, is_deed, terms_of
 from filters.literals import unsupported
 from filters.terms import Term, stems
 
@@ -16,6 +16,8 @@ _AUXILIARIES = data.words("filters", "terms", "auxiliaries")
 _OUTCOMES = stems(data.table("filters", "terms")["outcomes"])
 _PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _LEAST_SHARE = 0.4
+_ANCHORS = 2
+_LEAST_ANCHORED_SHARE = 0.3
 _STOCK_WEIGHT = 0.35
 _NOVEL_WORDS = 2
 _WORDS_OF_A_DEED = 3
@@ -32,7 +34,9 @@ def unrelated(evidence: Evidence) -> str | None:
             carried += weight
         else:
             missing += weight * (_STOCK_WEIGHT if in_title else 1)
-    is_carried = carried and carried >= (carried + missing) * _LEAST_SHARE
+    quoted = {term.word for term in evidence.key_terms if any(map(term.is_form_of, evidence.said))}
+    least = _LEAST_SHARE if len(quoted) < _ANCHORS else _LEAST_ANCHORED_SHARE
+    is_carried = carried and carried >= (carried + missing) * least
     return None if is_carried else "The messages that it cites are about something else."
 
 
@@ -83,10 +87,15 @@ def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
     if evidence.role not in DEEDS or len(clause) < _WORDS_OF_A_DEED or clause[0].word not in {"and", "then"}:
         return False
     verb, *rest = [term for term in clause if term.is_content] or clause
-    is_deed = verb in clause[1:3] and verb.is_past and not verb.is_in(_OUTCOMES)
+    if verb not in clause[1:3] or not verb.is_past or any(map(verb.means, evidence.said)):
+        return False
+    if verb.is_in(_OUTCOMES):
+        return any(not term.is_stock and not any(map(term.means, evidence.talk.vocabulary)) for term in rest)
     objects = [term for term in rest if not term.is_stock] or rest
     is_heard = sum(any(map(term.is_form_of, evidence.said)) for term in objects) * 2 >= max(len(objects), 1)
-    return is_deed and not is_heard and not any(map(verb.means, evidence.said))
+    # A new verb may reword one that was said, unless the claim has used them all up.
+    done = [term for term in terms_of(filter(is_deed, evidence.cited)) if term.is_past]
+    return not is_heard or (bool(done) and all(any(map(term.is_form_of, evidence.content)) for term in done))
 
 
 def _phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:
