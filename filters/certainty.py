@@ -15,6 +15,7 @@ _DISCLAIMERS = data.pattern("filters", "doubt", "disclaimers")
 _POINTS_BACK = data.pattern("filters", "doubt", "points_back")
 LEAVES_OPEN = data.pattern("filters", "doubt", "leaves_open")
 INVERTED = data.pattern("filters", "doubt", "inverted")
+_ASKS_OPENLY = data.pattern("filters", "doubt", "asks_openly")
 _SAYS_NO = data.pattern("filters", "doubt", "says_no")
 _NOT_YET = data.pattern("filters", "doubt", "not_yet")
 PUT_OFF = data.pattern("filters", "doubt", "put_off")
@@ -41,8 +42,9 @@ def mood_of(evidence: Evidence, source: Sentence) -> Mood:
         return Mood.GUESS
     if mood is Mood.FACT and evidence.role in DEEDS and not later and _is_yet_to_do(evidence):
         return Mood.PLAN
-    keeps_the_hedge = evidence.role in {Role.SYMPTOM, Role.STATE} and _is_hedged(evidence.text)
-    return Mood.FACT if mood is Mood.GUESS and keeps_the_hedge else mood
+    keeps_the_mood = _is_hedged(evidence.text) if mood is Mood.GUESS else cue("plans").search(evidence.text)
+    is_report = evidence.role in {Role.SYMPTOM, Role.STATE} and mood in {Mood.GUESS, Mood.PLAN}
+    return Mood.FACT if is_report and keeps_the_mood else mood
 
 
 def is_passed_over(evidence: Evidence, source: Sentence) -> bool:
@@ -79,7 +81,7 @@ def _leaves_undone(clause: Clause, verb: int) -> bool:
 
 def _usual_mood(evidence: Evidence, source: Sentence) -> Mood:
     """The mood in which most of the claim's words were said. A word said once as a fact is a fact."""
-    clauses = [clause for sentence in evidence.cited for clause in _clauses(sentence, evidence.role)]
+    clauses = [clause for sentence in _unanswered(evidence) for clause in _clauses(sentence, evidence.role)]
     weights = dict.fromkeys(Mood, 0.0)
     for term in evidence.content:
         moods = [clause.mood for clause in clauses if any(map(term.is_form_of, clause.terms))]
@@ -89,6 +91,12 @@ def _usual_mood(evidence: Evidence, source: Sentence) -> Mood:
         return source.clauses[0].mood if source.clauses else Mood.FACT
     doubted = sum(weights.values()) - weights[Mood.FACT]
     return max(list(Mood)[1:], key=weights.__getitem__) if doubted >= weights[Mood.FACT] else Mood.FACT
+
+
+def _unanswered(evidence: Evidence) -> list[Sentence]:
+    """Once it has its answer, "how long is the timeout?" casts no doubt on the timeout."""
+    last = evidence.lines[-1].number
+    return [sentence for sentence in evidence.cited if sentence.line == last or not _ASKS_OPENLY.match(sentence.text)]
 
 
 def _clauses(sentence: Sentence, role: Role) -> Iterator[Clause]:
@@ -112,7 +120,7 @@ def _clauses(sentence: Sentence, role: Role) -> Iterator[Clause]:
 
 def _ends_in_doubt(evidence: Evidence) -> bool:
     """Whether the last word on the claim is a hedge, as in "the deploy went out at noon. could be that"."""
-    said = [(sentence, list(_clauses(sentence, evidence.role))) for sentence in evidence.cited]
+    said = [(sentence, list(_clauses(sentence, evidence.role))) for sentence in _unanswered(evidence)]
     facts = [term for _, clauses in said for clause in clauses if clause.mood is Mood.FACT for term in clause.terms]
     unheard = [term for term in evidence.key_terms if not any(map(term.means, facts))]
     doubted_in = None

@@ -100,7 +100,7 @@ def _with_predicates(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, str]]:
     carried = ""
     for clause, following in zip_longest(clauses, clauses[1:]):
         text, carried = f"{carried}{clause.text}", ""
-        if following and following.text.startswith("but ") and _EVERYTHING.search(text):
+        if following and following.text.startswith("but ") and _EVERYTHING.search(clause.text) and text == clause.text:
             carried = f"{text} "
         elif following and following.text.startswith("and ") and not _predicate(text):
             yield clause, f"{text} {_predicate(following.text)}"

@@ -20,6 +20,7 @@ _OPPOSITES = [
 _SINCE_MENDED = data.pattern("filters", "polarity", "since_mended")
 _CONTRAST = data.pattern("filters", "polarity", "contrast")
 _NOT_OVER = data.pattern("filters", "polarity", "not_over")
+_CLOSE_SHARE = 0.4
 
 
 class _Said(NamedTuple):
@@ -42,14 +43,21 @@ def reversed_meaning(evidence: Evidence) -> str | None:
     for claim in claimed:
         # "No index" is no contradiction of "added an index", so of what an action affirms only the verb counts.
         words = [term for term in claim.terms if term.negated or not is_deed or term.word == evidence.content[0].word]
+        near = _retold(claim, said) if evidence.role is Role.CAUSE and len(evidence.lines) > 1 else said
         if (
-            any(_flips(claim, term, said, is_deed=is_deed) for term in words if _can_be_denied(term))
+            any(_flips(claim, term, near, is_deed=is_deed) for term in words if _can_be_denied(term))
             or _is_opposite(claim, claimed, said)
             or (not is_deed and _swaps_health(claim, said, evidence))
             or (evidence.role is Role.STATE and claim.denials and claim.is_setback and _is_all_good_news(said))
         ):
             return f"Its messages say the opposite of “{claim.clause.text}”."
     return None
+
+
+def _retold(claim: Statement, said: Sequence[_Said]) -> Sequence[_Said]:
+    """A cause drawn from several messages infers denials of its own, so only a close retelling can be reversed."""
+    is_close = any(_shared(claim.content, other.statement) >= len(claim.content) * _CLOSE_SHARE for other in said)
+    return said if is_close else []
 
 
 def _can_be_denied(term: Term) -> bool:

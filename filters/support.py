@@ -79,7 +79,7 @@ def _is_unheard(evidence: Evidence, clause: Sequence[Term]) -> bool:
     if len(novel) >= _NOVEL_WORDS and len(uncited) > carried + (quoted or carried > 1):
         return True
     is_bare = len(content) > 1 and not carried and not any(any(map(term.is_form_of, near)) for term in content)
-    return is_bare and bool(uncited)
+    return is_bare and (bool(novel) or len(uncited) > 1)
 
 
 def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
