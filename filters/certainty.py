@@ -16,7 +16,7 @@ _POINTS_BACK = data.pattern("filters", "doubt", "points_back")
 LEAVES_OPEN = data.pattern("filters", "doubt", "leaves_open")
 INVERTED = data.pattern("filters", "doubt", "inverted")
 _ASKS_OPENLY = data.pattern("filters", "doubt", "asks_openly")
-_SAYS_NO = data.pattern("filters", "doubt", "says_no")
+SAYS_NO = data.pattern("filters", "doubt", "says_no")
 _NOT_YET = data.pattern("filters", "doubt", "not_yet")
 PUT_OFF = data.pattern("filters", "doubt", "put_off")
 _LOOK_ALIKES = [
@@ -36,7 +36,7 @@ def mood_of(evidence: Evidence, source: Sentence) -> Mood:
         return mood
     if any(map(_confirms, later)):
         return Mood.FACT
-    if mood is Mood.QUESTION and later and _SAYS_NO.match(later[0].as_typed) and is_denial(evidence.text):
+    if mood is Mood.QUESTION and later and SAYS_NO.match(later[0].as_typed) and is_denial(evidence.text):
         return Mood.FACT
     if mood is Mood.FACT and evidence.role is Role.CAUSE and _ends_in_doubt(evidence):
         return Mood.GUESS
@@ -63,12 +63,13 @@ def is_passed_over(evidence: Evidence, source: Sentence) -> bool:
 
 def _is_yet_to_do(evidence: Evidence) -> bool:
     """Whether the claim's verb is said only in forms that leave it undone: "to prune", "could do with a prune"."""
+    verb = next((term for term in evidence.content if term.is_past), evidence.content[0])
     mentions = [
         _leaves_undone(clause, place)
         for sentence in evidence.cited
         for clause in sentence.clauses
         for place, said in enumerate(clause.terms)
-        if said.means(evidence.content[0])
+        if said.means(verb)
     ]
     return bool(mentions) and all(mentions)
 

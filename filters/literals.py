@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import ne
 
 from afternote import data
 
@@ -15,6 +16,8 @@ _ENGLISH_COMPOUND = re.compile(
 _AGENT = data.pattern("filters", "literals", "agent")
 _CODE = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[._-]+|,(?=\d{3}\b))[A-Za-z0-9]+)*")
+_COMPOUND = re.compile(r"(?<![a-z0-9])[a-z][a-z0-9]*+(?:[/-][a-z0-9]++)++")
+_MARKS = re.compile(r"([/-])")
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:,\d{3}\b)*(?:\.\d+)*")
 _QUANTITY = re.compile(r"v?\d[\d,.]*[a-z]{0,8}(?:-(?:to-)?\d[\d,.]*[a-z]{0,8})?(?:-[a-z]+)*")
 
@@ -34,6 +37,19 @@ def unsupported(claim: str, evidence: str) -> Iterator[str]:
                 yield token
         elif _is_identifier(token) and not _holds(evidence, word) and not _holds(evidence, word.replace("-", " ")):
             yield token
+    yield from _near_misses(_plain(claim), evidence)
+
+
+def _near_misses(claim: str, evidence: str) -> Iterator[str]:
+    """As script-src is for frame-src: one part of a name swapped for a word that the evidence lacks."""
+    words = set(re.findall(r"[a-z0-9]+", evidence))
+    known = [_MARKS.split(name) for name in set(_COMPOUND.findall(evidence))]
+    for name in _COMPOUND.findall(claim):
+        parts = _MARKS.split(name)
+        new = [part for part in parts if part.isalpha() and not any(word.startswith(part[:4]) for word in words)]
+        has_sibling = any(len(other) == len(parts) and sum(map(ne, parts, other)) == 1 for other in known)
+        if new and has_sibling and not _ENGLISH_COMPOUND.search(name):
+            yield name
 
 
 def _is_identifier(token: str) -> bool:

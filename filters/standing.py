@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from afternote import data
 from afternote.findings import DEEDS, Role
-from filters.certainty import LEAVES_OPEN, PUT_OFF, is_passed_over, mood_of
+from filters.certainty import LEAVES_OPEN, PUT_OFF, SAYS_NO, is_passed_over, mood_of
 from filters.effects import Effect, is_action, is_failure, is_recovery
 from filters.evidence import Evidence, is_deed, terms_of
 from filters.speech import Mood, Sentence, cue
@@ -72,9 +72,11 @@ def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
     has_spoken = False
     for line, group in groupby(evidence.talk.after(source), key=lambda sentence: sentence.line):
         message = list(group)
+        names_it = _names(evidence, message)
+        if line == last_cited == source.line + 1 and not names_it and _says_no(message[0], source):
+            return message[0]
         if line <= last_cited:
             continue
-        names_it = _names(evidence, message)
         for sentence in message:
             is_retracted = not has_spoken and sentence.speaker == source.speaker and _RETRACTS.search(sentence.text)
             has_alibi = _ALIBI.search(sentence.text) and _names(evidence, [sentence]) and len(evidence.lines) == 1
@@ -90,6 +92,11 @@ def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
             for sentence in message
         )
     return None
+
+
+def _says_no(reply: Sentence, source: Sentence) -> bool:
+    """Citing the "nah" along with the theory does not bear the theory out."""
+    return not is_denial(source.text) and bool(SAYS_NO.match(reply.as_typed) or _dismisses(reply))
 
 
 def _dismisses(sentence: Sentence) -> bool:

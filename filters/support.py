@@ -6,8 +6,10 @@ from itertools import takewhile
 
 from afternote import data
 from afternote.findings import DEEDS
+from filters.english import is_common
 from filters.evidence import Evidence, is_deed, terms_of
 from filters.literals import unsupported
+from filters.names import PLAIN
 from filters.terms import Term, stems
 
 _TECHNICAL = data.words("filters", "names", "technical")
@@ -15,11 +17,13 @@ _JOINTS = data.words("filters", "terms", "joints")
 _AUXILIARIES = data.words("filters", "terms", "auxiliaries")
 _OUTCOMES = stems(data.table("filters", "terms")["outcomes"])
 _PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
+_ADDS_AN_EVENT = {"and", "after", "because"}
 _LEAST_SHARE = 0.4
 _ANCHORS = 2
 _LEAST_ANCHORED_SHARE = 0.3
 _STOCK_WEIGHT = 0.35
 _NOVEL_WORDS = 2
+_ABBREVIATION = range(3, 5)
 _WORDS_OF_A_DEED = 3
 
 
@@ -51,15 +55,23 @@ def invented_name(evidence: Evidence) -> str | None:
     """A product or a vendor that nobody in the thread mentions."""
     proper = {word.lower() for word in _PROPER_NOUN.findall(evidence.text)} | _TECHNICAL
     known = [*evidence.talk.vocabulary, *evidence.talk.title]
-    name = next(
-        (term.word for term in evidence.content if term.word in proper and not any(map(term.means, known))), None
-    )
+    names = (term for term in evidence.content if term.word in proper or _is_unheard_abbreviation(term, evidence))
+    name = next((term.word for term in names if not any(map(term.means, [*known, *evidence.said]))), None)
     return f"The thread never mentions {name}." if name else None
+
+
+def _is_unheard_abbreviation(term: Term, evidence: Evidence) -> bool:
+    """As "uid" is in a thread about "sid". "OOM" may stand for "out of memory"."""
+    word = term.word.removesuffix("s")
+    if not word.isalpha() or len(word) not in _ABBREVIATION or word in PLAIN or is_common(word) or is_common(term.word):
+        return False
+    known = {other.word.removesuffix("s") for other in (*evidence.talk.vocabulary, *evidence.talk.title)}
+    return word not in known and word not in "".join(other.word[0] for other in terms_of(evidence.cited))
 
 
 def invented_clause(evidence: Evidence) -> str | None:
     for clause in evidence.claimed:
-        if _is_unheard(evidence, clause.terms) or _is_another_deed(evidence, clause.terms):
+        if any(test(evidence, clause.terms) for test in (_is_unheard, _is_another_deed, _is_another_event)):
             return f"Its messages do not carry “{clause.text}”."
         for phrase in _phrases(clause.terms):
             if _is_tacked_on(evidence, phrase):
@@ -96,6 +108,17 @@ def _is_another_deed(evidence: Evidence, clause: Sequence[Term]) -> bool:
     # A new verb may reword one that was said, unless the claim has used them all up.
     done = [term for term in terms_of(filter(is_deed, evidence.cited)) if term.is_past]
     return not is_heard or (bool(done) and all(any(map(term.is_form_of, evidence.content)) for term in done))
+
+
+def _is_another_event(evidence: Evidence, clause: Sequence[Term]) -> bool:
+    """As "and the root token was rotated" is: a whole event, of which the messages have only distant synonyms."""
+    content = [term for term in clause if term.is_content]
+    if len(content) < _WORDS_OF_A_DEED or clause[0].word not in _ADDS_AN_EVENT:
+        return False
+    near = [*evidence.said, *evidence.talk.title]
+    is_new = any(not term.is_stock and not any(map(term.means, near)) for term in content)
+    is_quoted = any(any(map(term.is_form_of, near)) for term in content)
+    return is_new and not is_quoted and not any(term.is_in(_OUTCOMES) and term.is_past for term in content)
 
 
 def _phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:

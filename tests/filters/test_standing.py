@@ -42,3 +42,13 @@ def test_an_early_theory_is_the_cause_only_if_the_thread_does_not_move_on(said, 
 )
 def test_an_action_after_which_the_search_goes_on_is_the_fix_only_if_it_is_said_to_help(reply, rest, expected):
     assert labels("fix", [2, 3], "Restarted the pods.", "restarted the pods", reply, *rest) == expected
+
+
+def test_citing_the_no_along_with_a_theory_does_not_bear_it_out():
+    assert labels("cause", [2, 3], "A DDoS.", "its a ddos again", "nah edge traffic is dead normal") == []
+
+
+def test_a_promise_after_a_fact_is_not_a_deed():
+    assert (
+        labels("did", [2], "The junk objects were deleted.", "lots of junk objects tho, will delete them later") == []
+    )
