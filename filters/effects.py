@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from itertools import takewhile
 
 from afternote import data
 from filters.speech import Mood, Sentence, cue, trim
@@ -35,7 +36,7 @@ def is_action(sentence: Sentence) -> bool:
         is_credited = (
             credit is not None and (credit.start() > 0 or credit[0].endswith(" ")) and " " in without_effect(sentence)
         )
-        is_told = is_credited or sentence.has("changes_something")
+        is_told = is_credited or sentence.has("changes_something") or sentence.has("terse_deed")
         return is_told and sentence.is_fact and not is_denial(re.sub("`[^`]*`", "", sentence.text).split(" so ")[-1])
     lead = sentence.text[:start]
     return not (
@@ -52,19 +53,26 @@ def _start_of_deed(text: str) -> int | None:
             # After a long opening, the subject is more likely a system than the speaker.
             fits = is_past and len(text[: match.start()].split()) <= _SHORT_OPENING and stem(verb) not in _GENERAL
         else:
-            fits = is_past or (verb.endswith("ing") and not match["named"]) or bool(match["named"])
+            # "We run 1500 pods" and "we retry forever" tell how things are.
+            is_habit = (match["named"] or "").lower() == "we "
+            fits = is_past or (not is_habit if match["named"] else verb.endswith("ing"))
         is_idle = stem(verb) in _GENERAL and cue("not_a_deed").match(rest) and not rest.startswith(" over to")
         if fits and is_remedy(verb) and not is_idle and (stem(verb) != "fail" or " over" in rest):
             return match.end()
     for match in cue("done_to").finditer(text):
         verb = (match["verb"] or match["bare"]).lower()
-        if is_remedy(verb) and stem(verb) not in _GENERAL | _ALSO_SYMPTOMS:
+        if is_remedy(verb) and not is_also_a_symptom(verb):
             return match.start()
     return None
 
 
 def is_remedy(verb: str) -> bool:
     return stem(verb) in _REMEDIES or stem(re.sub("^re-?", "", verb)) in _REMEDIES
+
+
+def is_also_a_symptom(verb: str) -> bool:
+    """With a system for its subject, as in "writes are blocked"."""
+    return stem(verb) in _GENERAL | _ALSO_SYMPTOMS
 
 
 def effect(from_action: Sequence[Sentence], *, acts: Callable[[Sentence], bool] = is_action) -> tuple[Effect, Sentence]:
@@ -74,10 +82,14 @@ def effect(from_action: Sequence[Sentence], *, acts: Callable[[Sentence], bool] 
         if sentence.line > action.line + _MESSAGES_TO_AN_EFFECT or (sentence.line > action.line and acts(sentence)):
             break
         message = [other for other in from_action if other.line == sentence.line != action.line]
-        if failure := next(filter(is_failure, [sentence, *message]), None):
+        # In "cleaned the fibre, same reading", the bad news is of the cleaning.
+        if failure := next(filter(is_failure, [sentence, *takewhile(lambda other: not acts(other), message)]), None):
             return Effect.FAILED, failure
         if sentence.has("unaided"):
             break
+        # "Brokers all healthy, look elsewhere" clears a suspect, and says nothing of the action.
+        if any(other.has("dismisses") for other in message):
+            continue
         # In the action's own sentence, "rolled back to" and "scaled back up" are no news of recovery.
         if is_recovery(sentence, skip=sentence is action or acts(sentence)):
             return Effect.HELPED, sentence

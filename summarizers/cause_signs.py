@@ -8,15 +8,17 @@ from filters.speech import Mood, Sentence
 from filters.terms import is_denial
 from summarizers import suspects
 from summarizers.cues import sign
-from summarizers.deeds import Deed, is_a_cure, is_good_news
+from summarizers.deeds import Deed, is_a_cure
 from summarizers.logistic import Signs
+from summarizers.outcomes import is_good_news
 from summarizers.topic import Topic
 
-_WORDING = ("consequence", "change", "fault", "mechanism", "past", "looks_ahead", "own_doings", "small_talk")
-_WORDS = range(3, 46)
+_WORDING = ("consequence", "change", "fault", "root_fault", "mechanism", "past", "looks_ahead", "own_doings")
+_WORDS = range(2, 46)
 _FULL_SENTENCE = 18
 _OPENING_MESSAGES = 8
 _NEAR = 3
+_MESSAGES_TO_A_REMEDY = 5
 
 
 def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list[Signs]:
@@ -28,6 +30,11 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
     promised = topic.index(s for s in said[len(said) // 2 :] if s.has("ticket") or sign("to_do").search(s.text))
     barred = suspects.cleared(said) | {deed.sentence for deed in deeds if not _may_have_broken_it(deed)}
     outcomes = {deed.at[-1] for deed in deeds if deed.effect is not Effect.UNTOLD}
+    mended_in = _mended_in(said, hopeful)
+    barred |= {sentence for sentence in said if sentence.line > mended_in and _is_for_later(sentence)}
+    # Away from any deed, "the module is still 550.90" tells what is wrong rather than what did not help.
+    barred |= {s for s in said if is_failure(s) and (s.line in after or not sign("still_the_case").search(s.text))}
+    approved = {sentence.line - 1 for sentence in said if sign("approves").fullmatch(sentence.text)}
     return [
         {
             "bias": 1,
@@ -35,6 +42,9 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
             **_setting(place, said),
             "deed": sentence in done,
             "after_a_deed": sentence.line in after and sentence.words < _FULL_SENTENCE / 2,
+            "before_the_remedy": 0 < mended_in - sentence.line <= _MESSAGES_TO_A_REMEDY,
+            "after_the_remedy": sentence.line > mended_in,
+            "no_remedy": mended_in == math.inf,
             "tells_an_effect": sentence.line in outcomes,
             "technical": topic.technical(sentence),
             "central": topic.central(sentence),
@@ -44,10 +54,24 @@ def signs(said: Sequence[Sentence], deeds: Sequence[Deed], topic: Topic) -> list
             "shares_deed": topic.shared(sentence, mended),
             "shares_follow_up": topic.shared(sentence, promised),
         }
-        if sentence not in barred and _could_be_the_cause(sentence)
+        if sentence not in barred and sentence.line not in approved and _could_be_the_cause(sentence)
         else {}
         for place, sentence in enumerate(said)
     ]
+
+
+def _mended_in(said: Sequence[Sentence], hopeful: Sequence[Deed]) -> float:
+    """The message with the likeliest remedy. People mostly find the cause just before it, and chat after it."""
+    helped = [deed for deed in hopeful if deed.effect is Effect.HELPED]
+    late = [deed for deed in hopeful if deed.sentence.line * 2 > said[-1].line and not _may_have_broken_it(deed)]
+    return next((deed.sentence.line for deed in (*reversed(helped), *late)), math.inf)
+
+
+def _is_for_later(sentence: Sentence) -> bool:
+    text = sentence.text
+    # A name in lower case may have escaped the scrubber.
+    is_asked = sign("to_do").search(text) or sign("order").match(text.partition(" ")[2])
+    return bool(is_asked) and not sign("past").search(text)
 
 
 def _is_long(said: Sequence[Sentence]) -> bool:
@@ -67,10 +91,11 @@ def _could_be_the_cause(sentence: Sentence) -> bool:
         or sentence.words not in _WORDS
         or any(map(sentence.has, ("asks", "unknown", "ticket", "dismisses")))
         or sign("no_cause").search(sentence.text)
+        or sign("order").match(sentence.text)
+        or (sign("no_harm").match(sentence.text) and not sentence.has("states_cause"))
         or sign("log_line").search(sentence.text)
         or (is_over and not sentence.has("states_cause") and not sign("fault").search(sentence.text))
         or suspects.thing_ruled_out(sentence)
-        or (is_failure(sentence) and not sign("still_the_case").search(sentence.text))
     )
 
 
@@ -79,6 +104,7 @@ def _wording(sentence: Sentence) -> Signs:
     named = sign("names_cause").search(text) is not None
     return {
         **{name: sign(name).search(text) is not None for name in _WORDING},
+        "small_talk": sign("small_talk").search(text) is not None,
         "names_cause": named,
         # A sentence that opens with "because" answers a question, which may have been about anything.
         "gives_reason": not named and sentence.has("states_cause") and not text.lower().startswith("because"),
@@ -102,6 +128,7 @@ def _setting(place: int, said: Sequence[Sentence]) -> Signs:
     is_opening = (_is_long(said) or reads_as_a_symptom) and not sign("names_cause").search(sentence.text)
     return {
         "discovers": any(sign("discovers").search(other.as_typed) for other in message),
+        "follows_evidence": any(other.is_paste or sign("log_line").search(other.text) for other in before),
         "answers_why": any(sign("asks_for_cause").search(other.text) for other in before),
         "acclaimed": any(sign("acclaims").search(other.as_typed) for other in after),
         "waved_off": any(other.has("dismisses") for other in after),

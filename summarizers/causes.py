@@ -12,11 +12,12 @@ _CERTAIN = 0.98
 _SURE = 0.7
 _LIKELY = 0.5
 _POSSIBLE = 0.2
-_FAINT = 0.1
+_FAINT = 0.05
 _WORTH_ADDING = 0.15
 _WORTH_A_SECOND_GUESS = 0.3
-_SHARE_OF_THE_BEST = 0.35
+_SHARE_OF_THE_BEST = 0.45
 _WORTH_JOINING = 0.12
+_WORTH_FINISHING = 0.015
 _ON_TOPIC = 0.7
 _APART = 0.5
 _NEAR = 4
@@ -25,7 +26,7 @@ _SOME_JARGON = 0.25
 _MOST_PASSAGES = 3
 _PASSAGE_WORDS = 40
 _PASSAGE_CHARACTERS = 320
-_ALL_WORDS = 56
+_ALL_WORDS = 64
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
     if not ranked:
         return []
     best, chance = said[ranked[0]], chances[ranked[0]]
-    given_up = any(map(_gives_up, said[ranked[0] + 1 :]))
+    given_up = any(map(_gives_up, (sentence for sentence in said if sentence.line >= best.line)))
     if chance < _least_chance(best, given_up=given_up, alone=alone):
         return []
     spans = _spans(said, chances, ranked, topic)
@@ -64,7 +65,7 @@ def likeliest(said: Sequence[Sentence], chances: Sequence[float], topic: Topic, 
     is_sure = (
         not given_up
         and _is_sure(best, chance, topic)
-        and (_is_given(best, topic) or chance >= _CERTAIN or not rivals)
+        and (_is_given(best, topic) or chance >= _CERTAIN or rivals <= (1 if best.has("states_cause") else 0))
         and all(chances[place] >= _LIKELY and _explains(said[span.start : span.stop]) for place, span in spans.items())
         and not any(_is_guess(said[place]) for place in told)
     )
@@ -113,12 +114,18 @@ def _spans(said: Sequence[Sentence], chances: Sequence[float], ranked: Sequence[
     merits = {
         place: chances[place] * (1 if _is_near(said[place], best) else _APART + topic.shared(said[place], about_best))
         for place in ranked[1:]
-        if chances[place] >= _WORTH_A_SECOND_GUESS or not _is_guess(said[place])
+        if chances[place] >= (_SURE if chance >= _SURE else _WORTH_A_SECOND_GUESS) or not _is_guess(said[place])
     }
     least = max(_WORTH_ADDING, chance * _SHARE_OF_THE_BEST)
     # Beside a cause that is given in so many words, more would mostly be noise.
-    if chance >= (_LIKELY if _is_given(best, topic) else _CERTAIN):
-        merits = {place: merit for place, merit in merits.items() if merit >= _SURE and _explains([said[place]])}
+    is_stated = best.has("states_cause")
+    if chance >= (_LIKELY if _is_given(best, topic) else _SURE if is_stated else _CERTAIN):
+        next_line = None if is_stated else best.line + 1
+        merits = {
+            place: merit
+            for place, merit in merits.items()
+            if merit >= _SURE and (_explains([said[place]]) or said[place].line == next_line)
+        }
     spans: dict[int, range] = {}
     for place in [ranked[0], *sorted((place for place in merits if merits[place] >= least), key=lambda p: -merits[p])]:
         taken = {other for span in spans.values() for other in span}
@@ -159,9 +166,13 @@ def _around(place: int, said: Sequence[Sentence], chances: Sequence[float], take
 def _belongs(new: Sentence, edge: Sentence, chance: float, *, comes_first: bool) -> bool:
     if not new.is_fact or abs(new.line - edge.line) > 1:
         return False
+    if sign("remark").match(new.as_typed):
+        return False
     leans = sign("leans_back").match((edge if comes_first else new).as_typed) is not None
     if new.line == edge.line:
-        return chance >= _WORTH_JOINING or (chance > 0 and leans and comes_first)
+        # Whoever has begun to explain goes on explaining to the end of the message.
+        goes_on = not comes_first and chance >= _WORTH_FINISHING
+        return chance >= _WORTH_JOINING or goes_on or (chance > 0 and leans and comes_first)
     if new.speaker == edge.speaker:
         return chance >= (_WORTH_JOINING if leans and comes_first else _POSSIBLE)
     return leans and chance >= _POSSIBLE and not new.has("all_is_well")
@@ -178,4 +189,4 @@ def _says_nothing_new(sentence: Sentence, told: Sequence[Sentence], topic: Topic
 
 
 def _is_guess(sentence: Sentence) -> bool:
-    return any(clause.mood is Mood.GUESS for clause in sentence.clauses)
+    return any(clause.mood is Mood.GUESS for clause in sentence.clauses) or bool(sign("hedges").search(sentence.text))

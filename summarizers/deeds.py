@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from afternote import data
-from filters.effects import Effect, effect, is_action, is_failure, is_recovery, is_remedy, without_effect
+from filters.effects import Effect, is_action, is_also_a_symptom, is_failure, is_recovery, is_remedy, without_effect
 from filters.speech import Mood, Sentence, cue
 from filters.terms import is_denial, stem
 from summarizers.cues import sign
+from summarizers.outcomes import is_good_news, outcome
 from summarizers.tense import in_the_past
 from summarizers.topic import Topic
 
@@ -18,7 +18,7 @@ _OFF_TOPIC = 0.3
 _REACH = 30
 """Sentences in which to look for an effect."""
 _MESSAGES_TO_RECOVER = 15
-_MESSAGES_TO_GOOD_NEWS = 3
+_MESSAGES_AROUND_A_HINT = 2
 _REACH_OF_A_PROMISE = 10
 _OPENING_WORDS = 4
 
@@ -37,28 +37,24 @@ def find(said: Sequence[Sentence], topic: Topic) -> list[Deed]:
     on_topic = [sentence for sentence in said if topic.relevance(sentence) >= _OFF_TOPIC or is_a_cure(sentence)]
     told = {sentence: (sentence, text) for sentence in on_topic if (text := _told(sentence))}
     told = dict(_kept_promises(said)) | told
+    told |= {hint: (hint, hint.text) for hint in _hinted(on_topic, told) if not sign("no_deed").search(hint.text)}
+    opening = " ".join(sentence.text for sentence in said if sentence.line == said[0].line)
     deeds = []
     for place, sentence in enumerate(said):
         # What is told of the first message's subject, as in "origin is pinned", is the symptom.
         if sentence in told and not (place == 0 and sign("passive").match(sentence.text)):
+            if _owns_up(sentence, said[max(0, place - _REACH_OF_A_PROMISE) : place + _REACH_OF_A_PROMISE]):
+                continue
             done, text = told[sentence]
             after = said[place + 1 : place + _REACH]
-            outcome, witness = _outcome(sentence, [other for other in after if other.line >= done.line], done, told)
+            # The effect of a promise is counted from when it was kept.
+            from_deed = [replace(sentence, line=done.line), *(other for other in after if other.line >= done.line)]
+            effect, witness = outcome(from_deed, told, opening)
             at = tuple(sorted({sentence.line, done.line, witness.line}))
             news = next((other for other in after if other not in told and is_good_news(other)), None)
             nearness = max(0, 1 - (news.line - done.line) / _MESSAGES_TO_RECOVER) if news else 0
-            deeds.append(Deed(sentence, text, outcome, at, min(1, nearness)))
+            deeds.append(Deed(sentence, text, effect, at, min(1, nearness)))
     return deeds
-
-
-def is_good_news(sentence: Sentence) -> bool:
-    """Looser than `is_recovery`, which has to hold wherever in a thread the words stand."""
-    if is_recovery(sentence):
-        return True
-    match = sign("good_news").search(sentence.text)
-    if match is None or sentence.is_paste or not sentence.is_fact or is_failure(sentence):
-        return False
-    return not is_denial(sentence.text[: match.start()]) and not sign("bad_news").search(sentence.text)
 
 
 def is_a_cure(sentence: Sentence) -> bool:
@@ -69,23 +65,39 @@ def is_cure_verb(word: str) -> bool:
     return stem(word.removeprefix("re-")) in _CURES
 
 
-def _outcome(
-    deed: Sentence, after: Sequence[Sentence], done: Sentence, told: Container[Sentence]
-) -> tuple[Effect, Sentence]:
-    # The effect of a promise is counted from when it was kept.
-    outcome, witness = effect([replace(deed, line=done.line), *after], acts=told.__contains__)
-    if outcome is not Effect.UNTOLD:
-        return outcome, witness
-    for other in takewhile(lambda other: other.line == done.line or other not in told, after):
-        if (
-            other.line > done.line + _MESSAGES_TO_GOOD_NEWS
-            or other.has("unaided")
-            or sign("bad_news").search(other.text)
-        ):
-            break
-        if is_good_news(other):
-            return Effect.HELPED, other
-    return Effect.UNTOLD, deed
+def _hinted(said: Sequence[Sentence], told: Container[Sentence]) -> Iterator[Sentence]:
+    """Words that only might tell a deed do so if good news or a figure follows which no other deed accounts for."""
+    for place, sentence in enumerate(said):
+        match = sign("hint_of_a_deed").match(sentence.text)
+        if match is None or sentence.line == said[0].line or not _is_plain_news(sentence):
+            continue
+        if sign("good_news").search(sentence.clauses[0].text) or is_recovery(sentence):
+            continue
+        is_remedial = is_remedy(verb := (match["verb"] or match["done"]).lower()) and not is_also_a_symptom(verb)
+        if is_remedial or (match["verb"] and stem(verb) not in _CHANGE_NOTHING):
+            near = [
+                other
+                for other in said[max(0, place - _REACH_OF_A_PROMISE) : place + _REACH_OF_A_PROMISE]
+                if abs(other.line - sentence.line) <= _MESSAGES_AROUND_A_HINT
+            ]
+            later = near[near.index(sentence) :]
+            has_news = any(is_good_news(other) or sign("reading").match(other.text) for other in later)
+            if has_news and not any(other in told for other in near):
+                yield sentence
+
+
+def _is_plain_news(sentence: Sentence) -> bool:
+    if not sentence.clauses or sentence.clauses[0].mood is not Mood.FACT or is_denial(sentence.clauses[0].text):
+        return False
+    return not any(map(sentence.has, ("asks", "paperwork", "long_ago", "ticket")))
+
+
+def _owns_up(sentence: Sentence, said: Sequence[Sentence]) -> bool:
+    """What is told with an apology is what broke it."""
+    message = " ".join(other.as_typed for other in said if other.line == sentence.line)
+    return (
+        bool(sign("owns_up").search(message)) and not is_a_cure(sentence) and not sign("undoes").search(sentence.text)
+    )
 
 
 def _told(sentence: Sentence) -> str | None:
@@ -109,9 +121,7 @@ def _told(sentence: Sentence) -> str | None:
 
 def _has_the_shape_of_a_deed(sentence: Sentence) -> bool:
     """No list holds every verb. Those that change nothing are far fewer, so any other will do."""
-    if not sentence.clauses or sentence.clauses[0].mood is not Mood.FACT or is_denial(sentence.clauses[0].text):
-        return False
-    if any(map(sentence.has, ("asks", "paperwork", "long_ago", "ticket"))):
+    if not _is_plain_news(sentence):
         return False
     if match := sign("any_deed").match(sentence.text):
         is_news = match["verb"].endswith("ing") and is_recovery(sentence)

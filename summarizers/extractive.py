@@ -16,6 +16,7 @@ from summarizers import cause_signs, causes, deeds, fixes, suspects
 from summarizers.base import Answer, version_of
 from summarizers.cues import sign
 from summarizers.logistic import chances
+from summarizers.outcomes import is_good_news
 from summarizers.topic import Topic
 
 _CUES = data.table("summarizers", "cues")
@@ -90,7 +91,7 @@ def _state(later: Sequence[Sentence], done: Sequence[Claim]) -> list[Claim]:
     witnesses = {claim.at[-1] for claim in done if claim.role is Role.FIX}
     relapse = max((place for place, sentence in enumerate(later) if is_failure(sentence)), default=-1)
     for sentence in later[relapse + 1 :]:
-        is_good = deeds.is_good_news(sentence) if sentence.line in witnesses else is_recovery(sentence)
+        is_good = is_good_news(sentence) if sentence.line in witnesses else is_recovery(sentence)
         is_idle = any(sign(name).search(sentence.text) for name in ("small_talk", "closes_the_alert"))
         if is_good and not is_idle and sentence.is_fact and sentence.words >= _FEWEST_WORDS - 1:
             return [Claim(Role.STATE, (sentence.line,), sentence.text)]

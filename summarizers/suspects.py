@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from afternote import data
 from afternote.findings import Claim, Role
 from filters.speech import Sentence
+from summarizers.cues import sign
 
 _RULES_OUT = [data.compile_pattern(source) for source in data.table("summarizers", "cues")["rules_out"]]
+_SENTENCES_OF_THEORIES = 40
 
 
 def ruled_out(sentences: Sequence[Sentence], cause: str) -> Iterator[Claim]:
     for sentence in sentences:
-        thing = thing_ruled_out(sentence)
+        thing = thing_ruled_out(sentence) or _theory_denied(sentence, sentences)
         # People say "it's not DNS" about things that then turn out to be DNS.
         if thing and not _naming(thing) <= _naming(cause):
             yield Claim(Role.RULED_OUT, (sentence.line,), thing)
@@ -22,6 +24,16 @@ def thing_ruled_out(sentence: Sentence) -> str | None:
     if not sentence.is_fact:
         return None
     return next((match["thing"] for pattern in _RULES_OUT if (match := pattern.search(sentence.text))), None)
+
+
+def _theory_denied(sentence: Sentence, sentences: Sequence[Sentence]) -> str | None:
+    """A bare "not the deploy" rules a thing out only if it had been brought up. "Not ideal" does not."""
+    match = sign("bare_denial").fullmatch(sentence.text)
+    if match is None:
+        return None
+    thing = _naming(match["thing"])
+    theories = sentences[:_SENTENCES_OF_THEORIES]
+    return match["thing"] if any(s.line < sentence.line and thing <= _naming(s.text) for s in theories) else None
 
 
 def cleared(sentences: Sequence[Sentence]) -> set[Sentence]:
@@ -35,7 +47,7 @@ def cleared(sentences: Sequence[Sentence]) -> set[Sentence]:
             line > sentence.line and thing <= words for word in words for thing, line in things.get(word, {}).items()
         ):
             found.add(sentence)
-        if named := _naming(thing_ruled_out(sentence) or ""):
+        if named := _naming(thing_ruled_out(sentence) or _theory_denied(sentence, sentences) or ""):
             things.setdefault(max(sorted(named), key=len), {}).setdefault(named, sentence.line)
     return found
 

@@ -39,12 +39,12 @@ def test_the_extractive_summarizer_scores_no_worse_than_it_did(world):
     rows = [json.loads(line) for line in BUNDLED.read_text(encoding="utf-8").splitlines()]
     tuned = [trial for trial, row in zip(model["threads"], rows, strict=True) if row["split"] == "tuned"]
     counts = {name: sum(trial[name] or 0 for trial in tuned) for name in MEASURES}
-    assert len(tuned) == 112
-    assert counts["has_cause"] >= 85
-    assert counts["has_fix"] >= 89
+    assert len(tuned) == 142
+    assert counts["has_cause"] >= 110
+    assert counts["has_fix"] >= 117
     assert counts["false_cause"] == 0
-    assert counts["leaks"] <= 4
-    assert counts["shown_to_model"] <= 27
+    assert counts["leaks"] <= 2
+    assert counts["shown_to_model"] <= 28
 
 
 def test_models_are_set_side_by_side_in_the_table_the_json_and_langfuse(world, file):

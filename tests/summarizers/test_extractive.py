@@ -124,3 +124,95 @@ def test_the_end_of_a_very_long_thread_is_read():
     noise = [f"restarted pod-{number}, no change" for number in range(2_000)]
     found = claims(*noise, "the root cause is an expired tls certificate", "renewed the certificate", "errors are gone")
     assert {("cause", "an expired tls certificate"), ("fix", "renewed the certificate")} <= set(found)
+
+
+@pytest.mark.parametrize(
+    "deed",
+    [
+        "pg_terminate_backend(411) done",
+        "feature flag off",
+        "reopened port 5432",
+        "new certificate is published",
+        "pool_mode back to session-pooling",
+        "did a rolling restart of the brokers",
+        "canary host excluded from the pool",
+        "quarantined message 88",
+    ],
+)
+def test_a_terse_deed_is_found_and_passes_the_checks(deed):
+    told, scrub = transcript("checkout is failing", deed, "errors are gone")
+    checked = check(ExtractiveSummarizer().summarize(told).findings, told, scrub)
+    assert [(claim.role, claim.text) for claim in checked.kept if claim.role in DEEDS] == [(Role.FIX, deed)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we run 900 pods on that subnet",
+        "every worker gets kicked before it commits",
+        "dropped connections are all from one zone",
+        "pending 12",
+        "downgrading to sev3",
+        "I flipped the policy to enforcing. my fault",
+    ],
+)
+def test_habits_readings_paperwork_and_confessions_are_no_deeds(text):
+    assert not DEEDS & {Role(role) for role, _ in claims("checkout is failing", text, "errors are gone")}
+
+
+@pytest.mark.parametrize(
+    ("news", "label"),
+    [
+        (["now it's WORSE"], "failed"),
+        (["still 503 for me"], "failed"),
+        (["nope, 640 queued", "flushed the cache"], "failed"),
+        (["ran for a minute and froze again", "flushed the cache"], "failed"),
+        (["41% on the new pods", "flushed the cache"], "failed"),
+        (["nope, not seeing it any more", "flushed the cache"], "did"),
+        (["cache is still cold"], "did"),
+        (["99%. thanks for nothing"], "did"),
+        (["brokers all healthy. look elsewhere", "errors unchanged"], "failed"),
+        (["loss 0", "cleaned the fibre, same reading"], "fix"),
+        (["0.2%. thanks, that was quick"], "fix"),
+        (["0.2%"], "did"),
+        (["still waiting for the pods"], "did"),
+        (["back to normal. on its own"], "did"),
+    ],
+)
+def test_a_deed_is_labelled_by_the_news_that_is_about_it(news, label):
+    assert (label, "restarted the api") in claims("40% of checkouts fail", "restarted the api", *news)
+
+
+def test_the_same_address_is_not_the_same_error():
+    assert claims("recreated the beacon, same ip") == [("did", "recreated the beacon, same ip")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "what is this stale cron job and why is it holding the lock",
+        "the cron job holds a stale lock, how",
+        "no running cron jobs were killed",
+        "the cron table was not corrupted",
+        "put a timeout on the cron lock so it never gets stuck",
+        "the cron lock needs a timeout so it never gets stuck",
+        "monday: check the stale cron lock on the other cluster",
+    ],
+)
+def test_questions_reassurances_and_chores_are_no_suspects(text):
+    found = claims("checkout is slow", "killed the cron job", "latency is back to normal", text)
+    assert not {"cause", "suspected"} & {role for role, _ in found}
+
+
+def test_a_cause_runs_to_the_end_of_its_message():
+    cause = "the nightly upgrade pulled a newer driver library. loaded kernel module is still 550.90"
+    found = claims(
+        "gpu jobs fail", "```NVML: version mismatch```", cause, "rebooted the nodes", "jobs are running again"
+    )
+    assert [text for role, text in found if role in {"cause", "suspected"}] == [cause]
+
+
+@pytest.mark.parametrize(("denial", "things"), [("not the deploy", ["the deploy"]), ("not ideal", []), ("not it", [])])
+def test_a_bare_denial_rules_out_only_what_was_brought_up(denial, things):
+    found = claims("bet it is the deploy", f"first error is at 13:56. {denial}")
+    assert [text for role, text in found if role == "ruled_out"] == things
