@@ -16,7 +16,7 @@ _WRAPPED = re.compile(rf"(?<![.!?:]){LINE_BREAK}(?=[a-z])")
 # A full stop ends a sentence unless it is inside backticks or follows an abbreviation.
 _SENTENCE = re.compile(r"(?:`[^`⏎]{0,400}`|\b(?:e\.g|i\.e|vs|approx)\.|[.!?]{1,9}(?=[^\s.!?])|[^.!?⏎])+[.!?]*")
 _CLAUSE_BREAK = re.compile(
-    r"(`[^`]{0,400}`)|[,;:.] | [-–—] |[()]"
+    r"(`[^`]{0,400}`)|[,;:.] | [-–—] | \+ (?=[a-z]+ed\b)|[()]"
     r"| (?=(?:and|but|so|because|which|while|though|although|after|once|then|when|until|since) )"
 )
 _TRAILING_WORDS = 5

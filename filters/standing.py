@@ -16,10 +16,13 @@ from filters.terms import is_denial
 _RETRACTS = data.pattern("filters", "doubt", "retracts")
 _NO_VERDICT = data.pattern("filters", "doubt", "no_verdict")
 _ALIBI = data.pattern("filters", "doubt", "alibi")
+_CLEARS = data.pattern("filters", "doubt", "clears")
 _LINGERS = data.pattern("filters", "doubt", "lingers")
 _MESSAGES_TO_WRAP_UP = 5
 _WORDS_OF_A_THEORY = 4
 _FINDINGS_OF_A_SEARCH = 2
+_WORDS_OF_A_NEW_CAUSE = 2
+_EARLY = 0.6
 _TAKES = {
     Role.SUSPECTED: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
     Role.RULED_OUT: {Mood.GUESS, Mood.QUESTION, Mood.PLAN},
@@ -43,7 +46,7 @@ def overstated(evidence: Evidence) -> Objection | None:
     if evidence.closest is None:
         return None
     role, source = evidence.role, evidence.closest
-    if role in {Role.CAUSE, Role.SUSPECTED} and (later := _dismissal(evidence, source)):
+    if role in {Role.CAUSE, Role.SUSPECTED} and (later := _refutation(evidence) or _dismissal(evidence, source)):
         return Objection(f"Message {later.line} rules it out.")
     mood = Mood.FACT if role in DEEDS and _tells_the_deed(evidence, source) else mood_of(evidence, source)
     if mood is not Mood.FACT and mood not in _TAKES.get(role, ()):
@@ -61,6 +64,25 @@ def _tells_the_deed(evidence: Evidence, source: Sentence) -> bool:
     opening = [term for term in source.clauses[0].terms if term.is_content][:1] if source.clauses else []
     is_done = any(term.is_past for term in opening) or not PUT_OFF.search(source.text.partition(", ")[0])
     return is_done and is_action(source) and any(map(evidence.content[0].is_form_of, opening))
+
+
+def _refutation(evidence: Evidence) -> Sentence | None:
+    """A theory that is cited along with its own refutation, as in "vpn?" and "tunnel is up, its not the vpn"."""
+    first, last = evidence.lines[0].number, evidence.lines[-1].number
+    theory = terms_of(sentence for sentence in evidence.cited if sentence.line == first)
+    claimed = [term for term in evidence.content if not term.negated and any(map(term.is_form_of, theory))]
+    reply = [sentence for sentence in evidence.cited if sentence.line == last != first and not sentence.is_paste]
+    verdicts = [(sentence, clause) for sentence in reply for clause in sentence.clauses if clause.mood is Mood.FACT]
+    news = [term for term in evidence.content if term not in claimed]
+    for place, (sentence, clause) in enumerate(verdicts):
+        rest = [term for _, later in verdicts[place + 1 :] for term in later.terms]
+        names_it = _CLEARS.search(clause.text) and any(any(map(term.is_form_of, clause.terms)) for term in claimed)
+        is_last_word = claimed and not rest and cue("dismisses").search(clause.text)
+        # A denial in mid-message may lead on to the true cause.
+        leads_on = sum(any(map(term.means, rest)) for term in news) >= _WORDS_OF_A_NEW_CAUSE
+        if (names_it or is_last_word) and not leads_on and not LEAVES_OPEN.search(clause.text):
+            return sentence
+    return None
 
 
 def _dismissal(evidence: Evidence, source: Sentence) -> Sentence | None:
@@ -148,7 +170,7 @@ def _is_superseded(evidence: Evidence) -> bool:
     """However a failure is worded, the search goes on after it, and something else is tried."""
     talk, last_cited = evidence.talk, evidence.lines[-1].number
     # Late in a thread, an action whose effect nobody tells is only tidying up.
-    is_early = last_cited * 2 <= len(talk.lines)
+    is_early = last_cited <= len(talk.lines) * _EARLY
     end = max((action.line for action in (talk.actions if is_early else talk.remedies)), default=0)
     reply = (sentence for sentence in talk.sentences if sentence.line == evidence.lines[0].number + 1)
     if is_early and any(_LINGERS.search(sentence.as_typed) for sentence in reply):

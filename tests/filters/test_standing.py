@@ -52,3 +52,26 @@ def test_a_promise_after_a_fact_is_not_a_deed():
     assert (
         labels("did", [2], "The junk objects were deleted.", "lots of junk objects tho, will delete them later") == []
     )
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("tunnel has been up 41 days, its not the vpn", []),
+        ("vpn is fine, last packet 4 secs ago", []),
+        ("the tunnel logs are clean. not that", []),
+        ("yep, the vpn dropped at 9 and never came back", ["cause"]),
+    ],
+)
+def test_a_theory_that_is_cited_with_its_refutation_does_not_stand(reply, expected):
+    assert labels("cause", [2, 3], "The VPN dropped.", "vpn dropped probly", reply) == expected
+
+
+def test_a_denial_that_leads_on_to_the_cause_refutes_nothing():
+    said = "whats that slot? we deleted its connector", "not the slot. so postgres is keeping every bit of wal"
+    assert labels("cause", [2, 3], "The slot of a deleted connector retained WAL.", *said) == ["cause"]
+
+
+@pytest.mark.parametrize("reply", ["wrong again within 2 mins", "abend again same offset", "it flips right back"])
+def test_trouble_that_returns_makes_an_action_a_dud(reply):
+    assert labels("fix", [2, 3], "Flushed the cache.", "flushed the cache", reply) == ["failed"]
