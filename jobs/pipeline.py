@@ -11,7 +11,7 @@ from afternote.report import Basis, Mode
 from afternote.settings import Settings
 from afternote.tag import read_tag
 from filters import select
-from filters.compare import Reading, duplicates, leave_alone, our_note
+from filters.compare import Reading, duplicates, leave_alone, our_note, unedited_notes
 from filters.compose import compose, not_worth_a_note, why_not
 from filters.rescrub import rescrub_note
 from jobs.allowance import Allowance
@@ -93,11 +93,13 @@ class Pipeline:
         return Reason.WOULD_REPLACE if our_note(incident) else Reason.WOULD_CREATE
 
     def _reconcile(self, incident: Incident, entry: Entry, reading: Reading) -> Incident:
-        """Mends what a lost ledger, a lost answer or a stalled run left behind."""
-        extras = duplicates(incident, written(entry))
+        """Mends what a lost ledger, a lost answer, a stalled run or a retraction that was cut short left behind."""
+        is_retracted = entry.record.retracted
+        extras = unedited_notes(incident) if is_retracted else duplicates(incident, written(entry))
         if self.delivery:
+            remove = self.delivery.retract if is_retracted else self.delivery.delete_duplicate
             for note in extras:
-                self.delivery.delete_duplicate(incident.id, note, entry)
+                remove(incident.id, note, entry)
         incident = replace(incident, notes=tuple(note for note in incident.notes if note not in extras))
         if ours := our_note(incident):
             tag = read_tag(ours.content, incident.id)

@@ -36,6 +36,19 @@ def test_nothing_writes_a_retracted_note_again(world):
     assert world.pagerduty.texts(A) == []
 
 
+def test_the_next_run_finishes_a_retraction_that_was_cut_short(world):
+    world.incident(A)
+    world.invoke("run")
+    world.pagerduty.fail(pagerduty.calls("DELETE"), pagerduty.error(400, 2001, "Invalid Input Provided"))
+    world.invoke("retract", "--incident", A, "--yes", status=1)
+    world.pagerduty.heal()
+
+    world.invoke("run", "--dry-run")
+    assert len(world.pagerduty.texts(A)) == 1
+    assert world.invoke("run").reasons == {A: "note_retracted"}
+    assert world.pagerduty.texts(A) == []
+
+
 def test_it_shows_what_it_would_take_back_and_asks(world):
     world.incident(A)
     world.invoke("run")

@@ -41,6 +41,7 @@ class Judge:
         self.was_ledger_lost = False
         self.windows = defaultdict(int)
         self._writes = []
+        self._asked_back = set()
 
     def lose_ledger(self):
         self.was_ledger_lost = True
@@ -63,6 +64,8 @@ class Judge:
                 process.looks[request.path] = self._scene.tick
                 if "notes" in reply.body:
                     process.incident_id = request.path.split("/")[2]
+                    if process.name.startswith("retract"):
+                        self._asked_back.add(process.incident_id)
                     process.listed = {note["id"] for note in reply.body["notes"] if _TAG in note["content"]}
             return reply
 
@@ -78,7 +81,11 @@ class Judge:
                 self._created(incident_id, before.keys() & self.ours)
                 self.ours.add(reply.body["note"]["id"])
             else:
-                self._changed(incident_id, note_id[0], is_retraction=process.name.startswith("retract"))
+                took_the_last = request.method == "DELETE" and before.keys() & self.ours == {note_id[0]}
+                is_retraction = process.name.startswith("retract") or (
+                    took_the_last and incident_id in self._asked_back
+                )
+                self._changed(incident_id, note_id[0], is_retraction=is_retraction)
             if request.method != "DELETE":
                 self._check_status(incident_id)
         return reply

@@ -5,7 +5,10 @@ import pytest
 from tests.simulation.safeguards import first_failure
 from tests.simulation.schedules import at_each_step, mixture
 
-ONCE_FAILED = [541]  # a write that went unrecorded, then an edited message: the note stayed stale
+ONCE_FAILED = [
+    541,  # a write that went unrecorded, then an edited message: the note stayed stale
+    1139,  # a retraction that was killed before it deleted: the note stayed, and was never updated
+]
 
 
 @pytest.mark.parametrize("seed", [*range(24), *ONCE_FAILED])
