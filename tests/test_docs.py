@@ -1,5 +1,6 @@
 """The manual keeps up with the code."""
 
+import re
 from pathlib import Path
 
 from afternote.outcome import Reason
@@ -13,12 +14,33 @@ def test_the_reference_has_every_command_flag_setting_and_reason():
     reference = (TOP / "docs" / "reference.md").read_text()
     names = [
         *(f"afternote {name}" for name in main.commands),
-        *(option.opts[0] for command in main.commands.values() for option in command.params),
+        *(
+            flag
+            for command in main.commands.values()
+            for option in command.params
+            for flag in option.opts[:1]
+            if flag.startswith("-")
+        ),
         *(f"AFTERNOTE_{name.upper()}`" for name in Settings.model_fields),
         *(f"{name.upper()}`" for name in Services.model_fields),
         *(f"{reason.code}`" for reason in Reason),
     ]
     assert [name for name in names if f"`{name}" not in reference] == []
+
+
+def test_every_link_between_pages_has_its_target():
+    broken = []
+    for page in [TOP / "README.md", *(TOP / "docs").glob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, file, anchor))
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_note_in_the_readme_is_one_that_the_demo_prints(world):
