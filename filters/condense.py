@@ -20,7 +20,8 @@ def scrubber_for(incident: Incident, threads: Sequence[Thread], workspace: Scrub
     names = incident.names.union(*(thread.names for thread in threads))
     messages = [message for _, message in _said(threads)]
     in_english = is_english(" ".join(message.text for message in messages))
-    return replace(workspace, in_english=in_english).among(names, (message.author for message in messages))
+    scrub = replace(workspace, in_english=in_english).among(names, (message.author for message in messages))
+    return scrub.having_read(message.text for message in messages)
 
 
 def one_line(text: str, scrub: Scrubber) -> Scrubbed:

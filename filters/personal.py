@@ -17,6 +17,7 @@ _LINK = re.compile(
     r"|(?<![\w.@/-])(?P<bare>(?:[\w-]{1,63}\.){1,8}(?:com|net|org|io|co|dev|app|me|ly|gl|example))/(?:[^\s<>`]*[\w/])?",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"""[^\s"'`*,;()]*[^\s"'`*,;().]""")
 _SERVICE_ACCOUNTS = PLAIN | data.words("filters", "names", "accounts")
 _INTERNAL = [
     ipaddress.ip_network(network)
@@ -66,6 +67,12 @@ def _looks_generated(value: str) -> bool:
     return _not_a_reference(value) and has_both and len(longest) >= 7  # noqa: PLR2004
 
 
+def _looks_like_a_password(word: str) -> bool:
+    """Tells "Sunshine42" from a host, a ticket, a version or an error code."""
+    is_name = re.search(r"[-./:=]|^[A-Z\d_]+$", word) or not re.search(r"[A-Za-z]{2}", word)
+    return not is_name and _looks_generated(word.replace("_", ""))
+
+
 def _looks_random(value: str) -> bool:
     """Mixed case that keeps changing. Commit hashes, UUIDs and LongClassNames are left alone."""
     kinds = [(char.isupper(), char.islower()) for char in value if char.isalnum()]
@@ -79,6 +86,7 @@ _TESTS: dict[str | None, Callable[[str], bool]] = {
     None: bool,
     "iban": _iban,
     "looks_generated": _looks_generated,
+    "looks_like_a_password": _looks_like_a_password,
     "looks_random": _looks_random,
     "luhn": _luhn,
     "not_a_reference": _not_a_reference,
@@ -96,17 +104,22 @@ class _Rule:
     pattern: re.Pattern[str]
     becomes: str
     only_if: Callable[[str], bool]
+    each_word: bool
 
     def replace(self, match: re.Match[str]) -> str:
         group = match.re.groupindex.get("value", 0)
-        if not self.only_if(match[group]):
+        text, value = match.string, match[group]
+        if value is None:
             return match[0]
-        text = match.string
-        return text[match.start() : match.start(group)] + self.becomes + text[match.end(group) : match.end()]
+        hidden = _WORD.sub(lambda word: self._hide(word[0]), value) if self.each_word else self._hide(value)
+        return text[match.start() : match.start(group)] + hidden + text[match.end(group) : match.end()]
+
+    def _hide(self, value: str) -> str:
+        return self.becomes if self.only_if(value) else value
 
 
 _RULES = [
-    _Rule(data.compile_pattern(rule["pattern"]), rule["becomes"], _TESTS[rule.get("only_if")])
+    _Rule(data.compile_pattern(rule["pattern"]), rule["becomes"], _TESTS[rule.get("only_if")], "each_word" in rule)
     for rule in data.table("filters", "scrub")["rule"]
 ]
 

@@ -46,6 +46,15 @@ class Scrubber:
         aliases = {speaker: f"U{number}" for number, speaker in enumerate(dict.fromkeys(speakers), 1)}
         return replace(self, known=(*self.known, Names(names, present=True)), aliases=aliases or self.aliases)
 
+    def having_read(self, texts: Iterable[str]) -> "Scrubber":
+        """A stranger who is named in full once, as "customer Dmitri Volkov", is then known as "volkov" too."""
+        spans = (
+            text[start:stop]
+            for text in texts
+            for start, stop in strangers(self._words(text), in_english=self.in_english)
+        )
+        return replace(self, known=(*self.known, Names({name for name in spans if " " in name})))
+
     def without(self, names: Iterable[str]) -> "Scrubber":
         """For names that a model saw in the text: as spelt they go whatever they look like."""
         seen = {name.strip() for name in names if fold(name.strip()) not in self.keep} - {
@@ -67,10 +76,13 @@ class Scrubber:
         text = _USER_ID.sub("[person]", _HANDLE.sub("[person]", replace_personal(text)))
         if self.spellings:
             text = self.spellings.sub("[person]", text)
-        words = [
+        words = self._words(text)
+        return Scrubbed(_hide(text, {*members(words, self.known), *strangers(words, in_english=self.in_english)}))
+
+    def _words(self, text: str) -> list[re.Match[str]]:
+        return [
             match for match in _TOKEN.finditer(text) if not match["placeholder"] and fold(match[0]) not in self.keep
         ]
-        return Scrubbed(_hide(text, {*members(words, self.known), *strangers(words, in_english=self.in_english)}))
 
 
 def _hide(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -31,7 +31,7 @@ _EDITS = [
 
 
 def fit_for_a_note(text: Scrubbed, aliases: Iterable[str]) -> Scrubbed:
-    people = "|".join([r"\[person\]", *(rf"(?<![\w-]){alias}(?![\w-])" for alias in aliases)])
+    people = "|".join([r"\[person\]", *(rf"(?<![\w-])(?<!slot )(?<!rack ){alias}(?![\w-])" for alias in aliases)])
     clean = re.sub(people, "someone", text.replace(LINE_BREAK, " "))
     while (edited := _edit(clean)) != clean:
         # One removal can bring two halves of a tag or a mention together.

@@ -92,11 +92,43 @@ def test_personal_data_and_secrets_become_placeholders(text, expected):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b, pod 123e4567-e89b-12d3-a456-426614174000",
         "AbstractSingletonProxyFactoryBeanDefinitionReader threw at orders.placed-7@88213407",
         "the password is wrong, the token expired, password rotation failed, max_tokens=4096, TOKEN=$CI_TOKEN",
+        "systemctl restart postgresql@14-main.service, rolled back envoy from 1.31.0.2 to 1.30.7.1",
+        "the password rotation on orders-db-1 hit ORA28001 at 14:05, see OPS-1182 and v2.31.0",
+        "ssh -p 2222 bastion, docker run -p 8080:80 nginx, mkdir -p /var/run/app, login fails on web01:8443",
         "npm i @types/node, image nginx@sha256, the secret is tls-cert-2024, basic auth",
     ],
 )
 def test_engineering_stays(text):
     assert scrub(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we changed the db password from X to X.",
+        "I reset the admin password, it's X now",
+        "sshpass -p X ssh root@db-1",
+        "docker login -u ci -p X registry",
+        "az login --service-principal -u app -p X",
+        "sqlcmd -S db-1 -U sa -P X",
+        "ldapsearch -x -D cn=admin -w X",
+        "keytool -list -storepass X",
+        "rabbitmqctl change_password app X",
+        "CREATE USER app IDENTIFIED BY X",
+        "login with svc_deploy:X",
+        "redis AUTH X",
+        "<password>X</password>",
+        "Cookie: sessionid=X; theme=dark",
+    ],
+)
+@pytest.mark.parametrize("password", ["Sunshine42", "tr0ub4dor"])
+def test_a_password_goes_however_it_is_given(text, password):
+    assert scrub(text.replace("X", password)) == text.replace("X", "[secret]")
+
+
+def test_a_stranger_who_was_named_in_full_is_known_by_each_name():
+    said = "throttled brzezicki's api key"
+    assert scrub.having_read(["customer Dmitri Brzezicki called"])(said) == "throttled [person]'s api key"
 
 
 def test_names_that_the_model_saw_go_too():
