@@ -12,6 +12,7 @@ from filters.effects import Effect, is_action, is_failure, is_recovery
 from filters.evidence import Evidence, is_deed, terms_of
 from filters.speech import Mood, Sentence, cue
 from filters.terms import is_denial
+from filters.withdrawal import withdrawn
 
 _RETRACTS = data.pattern("filters", "doubt", "retracts")
 _NO_VERDICT = data.pattern("filters", "doubt", "no_verdict")
@@ -46,6 +47,8 @@ def overstated(evidence: Evidence) -> Objection | None:
     if evidence.closest is None:
         return None
     role, source = evidence.role, evidence.closest
+    if why := withdrawn(evidence, source):
+        return Objection(why)
     if role in {Role.CAUSE, Role.SUSPECTED} and (later := _refutation(evidence) or _dismissal(evidence, source)):
         return Objection(f"Message {later.line} rules it out.")
     mood = Mood.FACT if role in DEEDS and _tells_the_deed(evidence, source) else mood_of(evidence, source)

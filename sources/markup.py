@@ -9,6 +9,9 @@ Json = dict[str, Any]
 MENTION = re.compile(r"<@([A-Z0-9]+)>")
 _QUOTING = {"is_msg_unfurl", "from_url", "original_url"}
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_STRUCK = re.compile(
+    r"(```.{0,20000}?```|`[^`\n]{0,500}`)|(?<![\w~])~(?=[^\s~])[^~\n]{1,1000}(?<=\S)~(?![\w~/])", re.DOTALL
+)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -19,13 +22,14 @@ def plain(markup: str) -> str:
 
 
 def message_text(message: Json) -> str:
-    """What the author said. A quoted message or a link's preview is somebody else's words."""
+    """What the author said and has not struck through. A quoted message or a link's preview is somebody else's."""
     blocks = objects(message.get("blocks"))
     typed = plain(text_at(message, "text"))
     laid_out = "\n".join(filter(None, map(_block, blocks)))
     # Beside rich text, `text` says the same. Beside an app's layout blocks it is only the notification.
     is_layout = any(text_at(block, "type") in {"section", "markdown"} for block in blocks)
-    parts = [laid_out if is_layout and len(laid_out) > len(typed) else typed or laid_out]
+    said = laid_out if is_layout and len(laid_out) > len(typed) else typed or laid_out
+    parts = [_STRUCK.sub(lambda match: match[1] or "", said)]
     parts += [_attachment(item) for item in objects(message.get("attachments")) if _QUOTING.isdisjoint(item)]
     parts += [f"```{preview}```" for file in objects(message.get("files")) if (preview := text_at(file, "preview"))]
     return "\n".join(filter(None, parts)).strip()
@@ -116,4 +120,5 @@ def _inline(element: Json) -> str:
         "emoji": f":{text_at(element, 'name')}:",
     }
     text = forms.get(text_at(element, "type"), text)
-    return f"`{text}`" if any(style.get("code") for style in objects([element.get("style")])) else text
+    [style] = objects([element.get("style")]) or [{}]
+    return "" if style.get("strike") else f"`{text}`" if style.get("code") else text

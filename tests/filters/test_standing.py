@@ -75,3 +75,20 @@ def test_a_denial_that_leads_on_to_the_cause_refutes_nothing():
 @pytest.mark.parametrize("reply", ["wrong again within 2 mins", "abend again same offset", "it flips right back"])
 def test_trouble_that_returns_makes_an_action_a_dud(reply):
     assert labels("fix", [2, 3], "Flushed the cache.", "flushed the cache", reply) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("role", "text", "said"),
+    [
+        ("cause", "The expired stripe key.", ["> root cause is the expired stripe key\nold news, doesn't apply here"]),
+        ("cause", "Logrotate was broken.", ["last time this was caused by logrotate being broken"]),
+        (
+            "fix",
+            "Raised the memory limit.",
+            ["raised the memory limit, that fixed it", "which pod?", "sorry wrong thread"],
+        ),
+        ("fix", "Scaled to 20 replicas.", ["scaled to 20 replicas, fixed", "correction: 12 replicas, not 20"]),
+    ],
+)
+def test_words_that_were_withdrawn_or_tell_of_another_incident_do_not_stand(role, text, said):
+    assert labels(role, [2], text, *said) == []

@@ -32,6 +32,8 @@ def rich(kind, *elements):
             {"text": "<http://db.internal|db.internal> <mailto:a@b.example|a> <tel:+15550100|call>"},
             "db.internal a@b.example tel:+15550100",
         ),
+        ({"text": "~it was dns~ it was ~5 or ~9 pods, `~a~`"}, "it was ~5 or ~9 pods, `~a~`"),
+        (rich("rich_text_section", {"type": "text", "text": "dns", "style": {"strike": True}}), ""),
         ({"files": [{"preview": "OOMKilled"}, {"mode": "hidden_by_limit"}]}, "```OOMKilled```"),
         (
             rich(
