@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from afternote import data
 from filters.effects import Effect, is_action, is_also_a_symptom, is_failure, is_recovery, is_remedy, without_effect
@@ -36,7 +37,7 @@ class Deed:
 def find(said: Sequence[Sentence], topic: Topic) -> list[Deed]:
     on_topic = [sentence for sentence in said if topic.relevance(sentence) >= _OFF_TOPIC or is_a_cure(sentence)]
     told = {sentence: (sentence, text) for sentence in on_topic if (text := _told(sentence))}
-    told = dict(_kept_promises(said)) | told
+    told = dict(_kept_promises(said)) | told | dict(_scripts(said))
     told |= {hint: (hint, hint.text) for hint in _hinted(on_topic, told) if not sign("no_deed").search(hint.text)}
     opening = " ".join(sentence.text for sentence in said if sentence.line == said[0].line)
     deeds = []
@@ -103,9 +104,15 @@ def _owns_up(sentence: Sentence, said: Sequence[Sentence]) -> bool:
 def _told(sentence: Sentence) -> str | None:
     """The deed in the sentence's own words, if it tells one."""
     if sentence.is_paste:
-        return f"`{sentence.text.lstrip('$# ')}`" if sign("command").match(sentence.text) else None
+        return None
     if sentence.has("ticket") and sentence.has("plans"):
         return None
+    if (
+        (forced := sign("had_to").search(sentence.text))
+        and is_remedy(forced["verb"].lower())
+        and _is_plain_news(sentence)
+    ):
+        return in_the_past(forced["deed"])
     if not is_action(sentence) and not _has_the_shape_of_a_deed(sentence):
         second = sign("second_deed").match(sentence.text)
         if second is None or not sentence.is_fact or sentence.has("long_ago"):
@@ -117,6 +124,17 @@ def _told(sentence: Sentence) -> str | None:
     text = in_the_past(text) if cue("logged").match(sentence.as_typed) else text
     is_whole = " " in text or sign("whole_deed").fullmatch(text)
     return text if is_whole and not sign("no_deed").search(sentence.text) else None
+
+
+def _scripts(said: Sequence[Sentence]) -> Iterator[tuple[Sentence, tuple[Sentence, str]]]:
+    """A message's pasted commands are one deed. Half of "scale to 0, delete, scale to 3" would be an outage."""
+    for _, group in groupby((sentence for sentence in said if sentence.is_paste), key=lambda sentence: sentence.line):
+        rows = list(group)
+        steps = [row for row in rows if row.as_typed.startswith("$ ")] or [
+            row for row in rows if sign("command").match(row.text) or sign("step").match(row.as_typed)
+        ]
+        if first := next((step for step in steps if sign("command").match(step.text)), None):
+            yield first, (first, ", then ".join(f"`{step.as_typed.lstrip('$# ')}`" for step in steps))
 
 
 def _has_the_shape_of_a_deed(sentence: Sentence) -> bool:

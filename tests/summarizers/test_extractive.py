@@ -216,3 +216,18 @@ def test_a_cause_runs_to_the_end_of_its_message():
 def test_a_bare_denial_rules_out_only_what_was_brought_up(denial, things):
     found = claims("bet it is the deploy", f"first error is at 13:56. {denial}")
     assert [text for role, text in found if role == "ruled_out"] == things
+
+
+@pytest.mark.parametrize("prompt", ["", "$ "])
+def test_pasted_steps_are_told_whole_and_without_their_output(prompt):
+    steps = ["kubectl scale deploy/api --replicas=0", "cachectl wipe", "kubectl scale deploy/api --replicas=3"]
+    paste = "\n".join(f"{prompt}{step}\ndeployment.apps/api scaled" for step in steps)
+    told, scrub = transcript("api is failing", f"fixed with\n```{paste}```", "recovered")
+    kept = check(ExtractiveSummarizer().summarize(told).findings, told, scrub).kept
+    assert [claim.text for claim in kept if claim.role in DEEDS] == [", then ".join(f"`{step}`" for step in steps)]
+
+
+def test_a_relapse_is_no_recovery():
+    found = claims("rolled back, recovered", "it's back :( reopening", "had to purge the CDN too", "errors are gone")
+    assert ("fix", "purged the CDN too") in found
+    assert not [text for _, text in found if "reopening" in text]
