@@ -24,6 +24,7 @@ class Basis:
 
     threads: tuple[ThreadRef, ...]
     fingerprint: str | None
+    gist: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

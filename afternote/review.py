@@ -12,6 +12,7 @@ class Approval:
     incident_id: str
     threads: frozenset[ThreadRef]
     revision: str
+    gist: str
     fingerprint: str | None
     """Of the incident, if the dry run could see it."""
     text: str = field(repr=False)

@@ -60,6 +60,12 @@ def _url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _workspace(url: str) -> str:
+    if urlsplit(url).path or urlsplit(url).hostname == "app.slack.com":
+        raise ValueError("use the workspace's own address, such as https://acme.slack.com")
+    return url
+
+
 def _header_safe(value: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!#-&(-~]+", value.get_secret_value()):
         raise ValueError("it holds a space, a quote or a character outside ASCII; paste it again")
@@ -129,7 +135,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     channels: Items = ()
-    slack_url: Url | None = None
+    slack_url: Annotated[Url, AfterValidator(_workspace)] | None = None
     pagerduty_bot_ids: Items = ()
     model: str | None = None
     state: Annotated[Location, PlainValidator(locate)] = Field(

@@ -10,6 +10,7 @@ from filters.scrub import Scrubber
 from filters.wording import fit_for_a_note
 
 _MOST_CHARACTERS = 2000
+_MEANT_TO_STRIKE = {"null", "none", "nil", "n/a", "no", "skip", "delete", "remove", "strike", "struck", "false"}
 
 
 def reword(typed: str, scrub: Scrubber, *, incident_id: str, revision: str, links: Sequence[str | None]) -> Scrubbed:
@@ -20,6 +21,8 @@ def reword(typed: str, scrub: Scrubber, *, incident_id: str, revision: str, link
     body = fit_for_a_note(scrub(without_tag(typed).replace(link or "\0", "")), scrub.aliases.values())
     if not any(map(str.isalnum, body)):
         raise Halt(Reason.BAD_REWORDING, "no words are left of it")
+    if body.casefold().rstrip(".") in _MEANT_TO_STRIKE:
+        raise Halt(Reason.BAD_REWORDING, "to strike a note out, set it to null, with no quotes")
     text = sign(f"{PREFIX} {body}", incident_id=incident_id, revision=revision, link=link, edited=True)
     if (words := len(text.split())) >= WORD_LIMIT:
         raise Halt(

@@ -28,6 +28,8 @@ from ledger.archive import Archive
 from ledger.entry import Entry
 from sinks.report_files import REPORT_FORMATS, check_report_paths
 
+_REFUSALS = {Reason.THREAD_CHANGED, Reason.INCIDENT_CHANGED, Reason.BAD_REWORDING}
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Applier:
@@ -46,9 +48,17 @@ class _Applier:
         try:
             incident, reading, text = self._examine(case, entry, approval)
         except Halt as halt:
+            if approval.is_reworded and halt.reason in _REFUSALS:
+                # The edit cannot be used, but the daily job must not write the text that the reviewer turned down.
+                entry.change(struck_gist=approval.gist)
+                entry.hold()
             if halt.reason is not Reason.UP_TO_DATE:
                 action = Action.UPDATE if entry.record.note_id else Action.CREATE
-                self.delivery.refuse(action, case.incident_id, halt.reason, approval.text, approval.revision)
+                # In a rehearsal, nobody has said yes yet.
+                mandate = self.delivery.mandate.model_copy(update={"approver": None} if self.rehearsing else {})
+                replace(self.delivery, mandate=mandate).refuse(
+                    action, case.incident_id, halt.reason, approval.text, approval.revision
+                )
             raise
 
         if self.rehearsing:
@@ -149,6 +159,9 @@ class Apply:
             ready = [one for one in seen if one.outcome is Outcome.PREVIEWED or one.reason is Reason.STRUCK]
             if ready and not session.stop.is_set():
                 session.console.proposal(ready)
+                for one in seen:
+                    if one not in ready and one.outcome is not Outcome.UNCHANGED:
+                        session.console.warning(f"{one.incident_id} will not be written. {one.explanation}")
                 if not self.approve("Write these? PagerDuty echoes each new note into its Slack thread."):
                     session.console.info("Nothing was written.")
                     return True

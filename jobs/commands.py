@@ -19,6 +19,7 @@ from jobs.launch import confirm, launch
 from jobs.plan import Plan, Shard
 from jobs.retract import Retract
 from jobs.session import Session
+from ledger.opening import open_store
 from sources.reviewed import read_review
 
 _SAMPLE = Path(__file__).parent / "sample"
@@ -107,6 +108,8 @@ def retract(run_id: str | None, incident: str | None, where: Where, *, yes: bool
     def perform(session: Session) -> bool:
         if (run_id is None) == (incident is None):
             raise SetupError("Say what to take back, with either --run ID or --incident ID.")
+        # On a new ledger, the retraction would be missing from the audit that holds the write.
+        open_store(session.settings.state, session.services, 1, must_exist=True)
         incident_id, approve = incident and arguments.incident(incident), None if yes else confirm
         return Retract(
             session=session, run_id=run_id and run_id.strip(), incident_id=incident_id, approve=approve

@@ -51,7 +51,7 @@ def launch(
         settings, services = configure()
         console = open_console(settings.log_format, unwatched)
         if settings.paused and pausable:
-            console.info("Paused by AFTERNOTE_PAUSED. Nothing was read or written.")
+            console.info("Paused by AFTERNOTE_PAUSED. Nothing was read or written. Unset it to go on.")
             return _DONE
         status = _DONE if perform(Session(settings, services, console, signals.stop)) else _FAILED
     except StoppedError:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from afternote.chat import last_spoken
-from afternote.findings import Draft
+from afternote.findings import Draft, Summary
 from afternote.incident import Incident
 from afternote.outcome import Halt, Reason, Stage
 from afternote.report import Basis, Mode
@@ -22,6 +22,8 @@ from jobs.intake import Intake
 from jobs.parking import unless_parked
 from jobs.plan import Plan
 from ledger.entry import Entry
+
+_NOTE_STAYS = "The earlier note stays, and may be wrong; `afternote retract` takes it back."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,11 +65,10 @@ class Pipeline:
             if case.summary is None:
                 entry.hold()
                 case.summary = self.analyst.study(case, incident, threads, scrub)
-            if reason := not_worth_a_note(case.summary):
-                raise Halt(reason, why_not(case.summary))
+            old = our_note(incident)
+            _hold_if_empty(case.summary, has_note=old is not None, afresh=case.afresh)
             url = self.intake.chat.url
             draft = compose(case.summary, incident_id=incident.id, revision=reading.revision, workspace_url=url)
-            old = our_note(incident)
             if self.plan.mode is Mode.INDEX_ONLY:
                 reason = Reason.ALREADY_INDEXED if known else Reason.INDEXED
             elif old and old.says(draft.text):
@@ -89,7 +90,7 @@ class Pipeline:
 
         if self.delivery:
             return self.delivery.deliver(incident, entry, reading, draft.text, objection)
-        case.basis = Basis(entry.record.threads, incident.fingerprint)
+        case.basis = Basis(entry.record.threads, incident.fingerprint, reading.gist)
         return Reason.WOULD_REPLACE if our_note(incident) else Reason.WOULD_CREATE
 
     def _reconcile(self, incident: Incident, entry: Entry, reading: Reading) -> Incident:
@@ -108,3 +109,10 @@ class Pipeline:
             else:
                 entry.change(note_id=ours.id)
         return incident
+
+
+def _hold_if_empty(summary: Summary, *, has_note: bool, afresh: bool) -> None:
+    """Where a late reply has overturned all that the note says, even a bare symptom is better."""
+    is_overturned = has_note and bool(summary.claims) and not afresh
+    if (reason := not_worth_a_note(summary)) and not is_overturned:
+        raise Halt(reason, f"{why_not(summary)} {_NOTE_STAYS if has_note else ''}".strip())

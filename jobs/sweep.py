@@ -117,9 +117,9 @@ class Sweep:
         except OverLimitError as error:
             raise SetupError(f"--thread: {error}") from None
         except GoneError as error:
-            raise SetupError(
-                f"--thread: cannot read that thread. {error} Check the link, and that the bot is in its channel."
-            ) from None
+            advice = "" if self.plan.export else ", and check that the bot is in its channel"
+            why = str(error).rstrip(".")
+            raise SetupError(f"--thread: cannot read that thread ({why}). Link to its first post{advice}.") from None
 
     def _oldest(self, swept_until: datetime | None) -> datetime | None:
         if self.plan.since or (self.plan.export and "lookback" not in self.settings.model_fields_set):

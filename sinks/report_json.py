@@ -69,6 +69,7 @@ def _basis(result: Result) -> dict[str, Any] | None:
         "threads": [{"channel": ref.channel, "ts": ref.ts} for ref in result.basis.threads],
         "rows": len(result.threads),
         "revision": result.revision,
+        "gist": result.basis.gist,
         "incident": result.basis.fingerprint,
         "note": digest(result.draft.text),
     }

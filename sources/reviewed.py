@@ -27,6 +27,7 @@ class _Basis(BaseModel):
     threads: list[_Thread] = Field(min_length=1)
     rows: int
     revision: _Id
+    gist: _Id
     incident: _Id | None
     note: str
 
@@ -68,6 +69,7 @@ def read_review(path: Path) -> Review:
                 incident_id=incident_id,
                 threads=frozenset(ThreadRef(channel=one.channel, ts=one.ts) for one in [*group, *basis.threads]),
                 revision=basis.revision,
+                gist=basis.gist,
                 fingerprint=basis.incident,
                 text=min(edits) if edits else " ".join((previews[0].note or "").split()),
                 is_reworded=bool(edits),

@@ -71,6 +71,33 @@ def test_a_struck_note_stays_out_until_the_thread_says_more(world):
     assert world.invoke("run").reasons == {A: "created"}
 
 
+@pytest.mark.parametrize(
+    ("edit", "reply", "reason"),
+    [
+        (None, "thanks!", "thread_changed"),
+        ("It was DNS.", "thanks!", "thread_changed"),
+        ("word " * 100, None, "bad_rewording"),
+        ("null", None, "bad_rewording"),
+    ],
+)
+def test_a_note_that_was_turned_down_stays_out_even_if_the_edit_is_refused(world, edit, reply, reason):
+    root = world.incident(A)
+    review(world, **{A: edit})
+    if reply:
+        world.slack.reply(root, reply)
+    assert (apply(world).reasons, world.invoke("run").reasons) == ({A: reason}, {A: "struck"})
+    assert world.pagerduty.writes == []
+
+
+def test_a_refusal_is_shown_before_the_question_and_has_no_approver(world):
+    root = world.incident(A)
+    world.incident(B)
+    review(world)
+    world.slack.reply(root, LATE_REPLY)
+    assert f"{A} will not be written" in world.invoke("apply", "plan.json", typed="n\n").err
+    assert [(event["result"], event["approver"]) for event in world.events()] == [("refused", None)]
+
+
 def test_a_reworded_note_is_scrubbed_and_counts_as_a_persons_edit_even_with_the_ledger_lost(world):
     root = world.incident(A)
     world.incident(B)

@@ -29,6 +29,7 @@ A = "Q0AAAAAAAAAAAA"
         (["--thread", f"https://a.slack.com/archives/{slack.ALERTS}/p{'1' * 16}"], {}, ["thread_not_found"]),
         (["--export", "nowhere.zip"], {}, ["nowhere.zip", "No such file"]),
         (["--report", "out.pdf"], {}, ["out.pdf", ".html"]),
+        ([], {"AFTERNOTE_SLACK_URL": "https://app.slack.com/client/T01/C01"}, ["AFTERNOTE_SLACK_URL", "own address"]),
         (["--state", "."], {}, ["AFTERNOTE_STATE"]),
         (["--dry-run", "--index-only"], {}, ["Choose one"]),
     ],

@@ -73,6 +73,7 @@ def test_an_edit_made_while_it_asks_stands(world):
 
 
 def test_a_target_that_does_not_exist_is_an_error(world):
+    world.invoke("run")
     assert "no note written by the run" in world.invoke("retract", "--run", "typo", "--yes", status=2).err
     assert "has no incident" in world.invoke("retract", "--incident", A, "--yes", status=2).err
     assert "either --run ID or --incident ID" in world.invoke("retract", status=2).err
@@ -91,3 +92,10 @@ def test_of_several_notes_of_ours_the_edited_ones_stay_or_else_the_oldest(world)
     assert len(world.pagerduty.writes) == 2
     assert world.invoke("run").reasons == {A: "up_to_date", B: "note_edited"}
     assert world.pagerduty.notes == {A: [oldest], B: [newest]}
+
+
+def test_it_starts_no_ledger_of_its_own(world):
+    world.incident(A)
+    world.invoke("run")
+    assert "no ledger" in world.invoke("retract", "--incident", A, "--yes", "--state", "typo.sqlite", status=2).err
+    assert len(world.pagerduty.texts(A)) == 1

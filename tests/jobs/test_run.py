@@ -243,3 +243,14 @@ def test_a_preview_of_an_export_needs_no_credentials_at_all(world):
     assert run.reasons == {A: "would_create", B: "open"}
     assert "Fix: rolled back to v2.30.4" in run.row(A)["note"]
     assert len(run.report["warnings"]) == 2
+
+
+def test_a_cause_that_a_late_reply_overturns_leaves_the_note(world):
+    incident = "Q0AAAAAAAAAAAA"
+    root = world.incident(incident, ["checkout is timing out for everyone", "it broke because of the v2.31.0 deploy"])
+    world.invoke("run", "--model", "extractive")
+    assert "v2.31.0" in world.pagerduty.texts(incident)[0]
+
+    world.slack.reply(root, "scratch that, I was wrong. cause unknown")
+    assert world.invoke("run", "--model", "extractive").reasons == {incident: "replaced"}
+    assert "v2.31.0" not in world.pagerduty.texts(incident)[0]
