@@ -13,16 +13,24 @@ _DEED = data.pattern("filters", "labels", "deed")
 _NO_DEED = data.pattern("filters", "labels", "no_deed")
 _LEFT_UNDONE = data.pattern("filters", "labels", "left_undone")
 _SIGN_OF_A_DEED = data.pattern("filters", "labels", "sign_of_a_deed")
+_ASIDE = data.pattern("filters", "labels", "aside")
 _PROSPECT = data.pattern("filters", "labels", "prospect")
 _FINDINGS = {Role.CAUSE, Role.SUSPECTED, Role.RULED_OUT}
 
 
 def mislabelled(evidence: Evidence) -> str | None:
-    role, source = evidence.role, evidence.closest
+    source = evidence.closest
     if source is None:
         return None
     if _is_empty(evidence):
         return "It names nothing."
+    if _ASIDE.match(source.as_typed):
+        return f"Message {source.line} says that it is about something else."
+    return _misfit(evidence, source)
+
+
+def _misfit(evidence: Evidence, source: Sentence) -> str | None:
+    role = evidence.role
     if role in DEEDS:
         return _no_deed(evidence, source)
     if role in {Role.CAUSE, Role.SUSPECTED}:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from afternote import data
-from afternote.findings import DEEDS
+from afternote.findings import DEEDS, Role
 from filters.english import is_common
 from filters.evidence import Evidence, is_deed, terms_of
 from filters.literals import unsupported
 from filters.names import PLAIN
-from filters.terms import Term, stems
+from filters.terms import Term, is_denial, stems
 
 _TECHNICAL = data.words("filters", "names", "technical")
 _JOINTS = data.words("filters", "terms", "joints")
@@ -71,7 +71,10 @@ def _is_unheard_abbreviation(term: Term, evidence: Evidence) -> bool:
 
 def invented_clause(evidence: Evidence) -> str | None:
     for clause in evidence.claimed:
-        if any(test(evidence, clause.terms) for test in (_is_unheard, _is_another_deed, _is_another_event)):
+        if any(
+            test(evidence, clause.terms)
+            for test in (_is_unheard, _is_another_deed, _is_another_event, _is_another_denial)
+        ):
             return f"Its messages do not carry “{clause.text}”."
         for phrase in _phrases(clause.terms):
             if _is_tacked_on(evidence, phrase):
@@ -119,6 +122,15 @@ def _is_another_event(evidence: Evidence, clause: Sequence[Term]) -> bool:
     is_new = any(not term.is_stock and not any(map(term.means, near)) for term in content)
     is_quoted = any(any(map(term.is_form_of, near)) for term in content)
     return is_new and not is_quoted and not any(term.is_in(_OUTCOMES) and term.is_past for term in content)
+
+
+def _is_another_denial(evidence: Evidence, clause: Sequence[Term]) -> bool:
+    """As "but nothing is blocked" is, tacked on to messages that deny nothing and never speak of blocking."""
+    denied = [term for term in clause if term.is_content and term.negated]
+    is_tacked_on = evidence.role is Role.STATE and clause is not evidence.claimed[0].terms
+    if not denied or not is_tacked_on or any(is_denial(sentence.as_typed) for sentence in evidence.cited):
+        return False
+    return not any(any(map(term.means, evidence.said)) for term in denied)
 
 
 def _phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:

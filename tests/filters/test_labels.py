@@ -9,6 +9,7 @@ THREAD = transcript(
     "no idea what the root cause is",
     "restarted the proxy",  # 5
     "orders are going through again",
+    "unrelated but your mic was on during all hands",
 )
 
 
@@ -19,6 +20,8 @@ THREAD = transcript(
         ("suspected", [4], "No idea what the root cause is.", "names nothing"),
         ("cause", [5], "Restarted the proxy.", "it was the remedy"),
         ("did", [2], "The replica.", "not something that anybody did"),
+        ("did", [5], "The proxy is broken.", "not something that anybody did"),
+        ("cause", [7], "A mic was on during all hands.", "about something else"),
         ("todo", [5], "Restart the proxy.", "it was done"),
         ("state", [3], "Orders are still failing.", "things changed after that"),
     ],

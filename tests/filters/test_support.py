@@ -33,6 +33,7 @@ def test_a_paraphrase_stands(role, said, text):
         ("cause", "a huge pdf was nacked", "A huge PDF from a rogue scanner was nacked.", "from a rogue scanner"),
         ("did", "published a new crl", "Published a new CRL and restarted the api.", "and restarted the api"),
         ("cause", "a dump blocked replay", "A dump blocked replay after its cache cluster was evicted.", "after its"),
+        ("state", "fresh pods, same 503s", "Pods give 503s, but are not blocking requests.", "but are not"),
         ("did", "renewed the cert", "Renewed the cert and deleted the cert.", "and deleted the cert"),
         ("did", "cleared the stale lock", "Cleared the stale lock and restored the backup.", "and restored the"),
     ],
