@@ -64,11 +64,10 @@ def _judge(claim: Evidence, scrub: Scrubber) -> tuple[str | None, Evidence | Non
 
 
 def _judge_label(claim: Evidence) -> tuple[str | None, Evidence | None]:
-    objection = overstated(claim)
+    objection, misfit = overstated(claim), mislabelled(claim)
     if objection is None:
-        why = mislabelled(claim)
-        return why, None if why else claim
-    if objection.weaker is None or mislabelled(claim):
+        return misfit, None if misfit else claim
+    if objection.weaker is None or misfit:
         return objection.why, None
     return f"{objection.why} Kept as “{ROLE_NAMES[objection.weaker]}”.", replace(claim, role=objection.weaker)
 

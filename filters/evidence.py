@@ -48,8 +48,12 @@ class Talk:
 
     def findings_between(self, start: int, end: int) -> int:
         """How many messages go on investigating."""
-        findings = {told.line for told in self.sentences if told.is_fact and told.words >= _WORDS_OF_A_FINDING}
-        return sum(start < number < end for number in findings - {action.line for action in self.actions})
+        return sum(start < number < end for number in self._findings)
+
+    @cached_property
+    def _findings(self) -> set[int]:
+        telling = {told.line for told in self.sentences if told.is_fact and told.words >= _WORDS_OF_A_FINDING}
+        return telling - {action.line for action in self.actions}
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,11 @@ class Evidence:
         runs = [words[start : start + size] for size in (2, 3) for start in range(len(words) - size + 1)]
         spelt_out = [run for run in runs if "".join(term.word[0] for term in run) in short]
         return [*said, *(term for run in spelt_out if run[0].is_content and run[-1].is_content for term in run)]
+
+    @cached_property
+    def near(self) -> list[Term]:
+        """What a claim may draw on: its messages and the alert's title."""
+        return [*self.said, *self.talk.title]
 
     @cached_property
     def closest(self) -> Sentence | None:

@@ -5,7 +5,7 @@ from afternote.findings import DEEDS, Role
 from filters.effects import Effect, is_action, is_failure, is_recovery
 from filters.evidence import Evidence, terms_of
 from filters.polarity import statements
-from filters.speech import Mood, Sentence, cue
+from filters.speech import Sentence, cue
 from filters.terms import terms
 
 _NAMES_NOTHING = data.pattern("filters", "labels", "names_nothing")
@@ -79,10 +79,7 @@ def _takes_the_verb(evidence: Evidence, source: Sentence) -> bool:
 
 
 def _is_done(evidence: Evidence, source: Sentence) -> bool:
-    is_open = any(
-        sentence.has("ticket") or any(clause.mood is not Mood.FACT for clause in sentence.clauses)
-        for sentence in evidence.cited
-    )
+    is_open = any(sentence.has("ticket") or not sentence.is_fact for sentence in evidence.cited)
     is_past = not source.text.partition(" ")[0].endswith("ing")
     return not is_open and is_past and is_action(source) and _takes_the_verb(evidence, source)
 

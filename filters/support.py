@@ -84,16 +84,15 @@ def invented_clause(evidence: Evidence) -> str | None:
 
 def _is_unheard(evidence: Evidence, clause: Sequence[Term]) -> bool:
     """A paraphrase brings new words too, but it keeps some of the old ones beside them."""
-    near = [*evidence.said, *evidence.talk.title]
     content = [term for term in clause if term.is_content]
     specific = [term for term in content if not term.is_stock]
-    uncited = [term for term in specific if not any(map(term.means, near))]
+    uncited = [term for term in specific if not any(map(term.means, evidence.near))]
     novel = [term for term in uncited if not any(map(term.is_form_of, evidence.talk.vocabulary))]
     carried = len(specific) - len(uncited)
     quoted = any(any(map(term.is_form_of, evidence.said)) for term in specific)
     if len(novel) >= _NOVEL_WORDS and len(uncited) > carried + (quoted or carried > 1):
         return True
-    is_bare = len(content) > 1 and not carried and not any(any(map(term.is_form_of, near)) for term in content)
+    is_bare = len(content) > 1 and not carried and not any(any(map(term.is_form_of, evidence.near)) for term in content)
     return is_bare and (bool(novel) or len(uncited) > 1)
 
 
@@ -118,9 +117,8 @@ def _is_another_event(evidence: Evidence, clause: Sequence[Term]) -> bool:
     content = [term for term in clause if term.is_content]
     if len(content) < _WORDS_OF_A_DEED or clause[0].word not in _ADDS_AN_EVENT:
         return False
-    near = [*evidence.said, *evidence.talk.title]
-    is_new = any(not term.is_stock and not any(map(term.means, near)) for term in content)
-    is_quoted = any(any(map(term.is_form_of, near)) for term in content)
+    is_new = any(not term.is_stock and not any(map(term.means, evidence.near)) for term in content)
+    is_quoted = any(any(map(term.is_form_of, evidence.near)) for term in content)
     return is_new and not is_quoted and not any(term.is_in(_OUTCOMES) and term.is_past for term in content)
 
 
@@ -141,7 +139,6 @@ def _phrases(clause: Sequence[Term]) -> Iterator[Sequence[Term]]:
 
 
 def _is_tacked_on(evidence: Evidence, phrase: Sequence[Term]) -> bool:
-    near = [*evidence.said, *evidence.talk.title]
     specific = [term for term in phrase[1:] if term.is_content and not term.is_stock]
-    novel = [term for term in specific if not any(map(term.means, [*near, *evidence.talk.vocabulary]))]
-    return len(novel) >= _NOVEL_WORDS and not any(any(map(term.means, near)) for term in specific)
+    novel = [term for term in specific if not any(map(term.means, [*evidence.near, *evidence.talk.vocabulary]))]
+    return len(novel) >= _NOVEL_WORDS and not any(any(map(term.means, evidence.near)) for term in specific)

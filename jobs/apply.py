@@ -41,6 +41,11 @@ class _Applier:
     live: bool
     rehearsing: bool = False
 
+    def rehearsal(self) -> "_Applier":
+        """Nobody has said yes yet, so what it refuses has no approver."""
+        mandate = self.delivery.mandate.model_copy(update={"approver": None})
+        return replace(self, delivery=replace(self.delivery, mandate=mandate), rehearsing=True)
+
     def follow(self, case: Case, entry: Entry) -> Reason:
         approval = self.approvals[case.incident_id]
         if self.rehearsing and not approval.text:
@@ -54,11 +59,7 @@ class _Applier:
                 entry.hold()
             if halt.reason is not Reason.UP_TO_DATE:
                 action = Action.UPDATE if entry.record.note_id else Action.CREATE
-                # In a rehearsal, nobody has said yes yet.
-                mandate = self.delivery.mandate.model_copy(update={"approver": None} if self.rehearsing else {})
-                replace(self.delivery, mandate=mandate).refuse(
-                    action, case.incident_id, halt.reason, approval.text, approval.revision
-                )
+                self.delivery.refuse(action, case.incident_id, halt.reason, approval.text, approval.revision)
             raise
 
         if self.rehearsing:
@@ -155,18 +156,18 @@ class Apply:
 
         results = []
         if self.approve:
-            seen = list(worker.work_on(cases, replace(applier, rehearsing=True).follow, "Checking"))
+            seen = list(worker.work_on(cases, applier.rehearsal().follow, "Checking"))
             ready = [one for one in seen if one.outcome is Outcome.PREVIEWED or one.reason is Reason.STRUCK]
+            chosen = {result.incident_id for result in ready}
+            results = [result for result in seen if result.incident_id not in chosen]
             if ready and not session.stop.is_set():
                 session.console.proposal(ready)
-                for one in seen:
-                    if one not in ready and one.outcome is not Outcome.UNCHANGED:
+                for one in results:
+                    if one.outcome is not Outcome.UNCHANGED:
                         session.console.warning(f"{one.incident_id} will not be written. {one.explanation}")
                 if not self.approve("Write these? PagerDuty echoes each new note into its Slack thread."):
                     session.console.info("Nothing was written.")
                     return True
-            chosen = {result.incident_id for result in ready}
-            results = [result for result in seen if result.incident_id not in chosen]
             cases = [replace(case, draft=None) for case in cases if case.incident_id in chosen]
         results += worker.work_on(cases, applier.follow, "Writing")
 

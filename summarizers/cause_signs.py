@@ -13,7 +13,17 @@ from summarizers.logistic import Signs
 from summarizers.outcomes import is_good_news
 from summarizers.topic import Topic
 
-_WORDING = ("consequence", "change", "fault", "root_fault", "mechanism", "past", "looks_ahead", "own_doings")
+_WORDING = (
+    "consequence",
+    "change",
+    "fault",
+    "root_fault",
+    "mechanism",
+    "past",
+    "looks_ahead",
+    "own_doings",
+    "small_talk",
+)
 _WORDS = range(2, 46)
 _FULL_SENTENCE = 18
 _OPENING_MESSAGES = 8
@@ -104,7 +114,6 @@ def _wording(sentence: Sentence) -> Signs:
     named = sign("names_cause").search(text) is not None
     return {
         **{name: sign(name).search(text) is not None for name in _WORDING},
-        "small_talk": sign("small_talk").search(text) is not None,
         "names_cause": named,
         # A sentence that opens with "because" answers a question, which may have been about anything.
         "gives_reason": not named and sentence.has("states_cause") and not text.lower().startswith("because"),

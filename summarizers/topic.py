@@ -15,9 +15,7 @@ from filters.terms import stem, terms
 from summarizers.cues import sign
 from summarizers.relevance import Message, relevance
 
-_JARGON = frozenset(
-    map(stem, PLAIN | data.words("filters", "names", "technical") | data.words("summarizers", "cues", "jargon"))
-)
+_JARGON = frozenset(map(stem, PLAIN | data.words("summarizers", "cues", "jargon")))
 _CHAT = data.words("filters", "chatter", "small_talk") | data.words("filters", "chatter", "thin")
 _EVERYDAY, _RARE = -3.8, -5.3
 """Powers of ten of a word's share of all English."""
